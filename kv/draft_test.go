@@ -1,0 +1,89 @@
+package kv
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// constantVectors gives every node of the draft's snapshot the vector {value}.
+func constantVectors(d *Draft, value float32) error {
+	vectors := Vectors{Nodes: d.NodeSet().ToArray(), Dim: 1}
+	for range vectors.Nodes {
+		vectors.Data = append(vectors.Data, value)
+	}
+	return d.SetVectors(background, VectorInfo{Dim: 1}, vectors, nil)
+}
+
+func oneRecord(put func(key, value []byte) error) ([]byte, error) {
+	return []byte("header"), put([]byte("key"), []byte("value"))
+}
+
+func vectorsByID(s *Snapshot) (map[string]float32, error) {
+	found := map[string]float32{}
+	return found, s.ScanVectors("v", s.VectorSet("v"), func(node uint32, vector []float32) error {
+		id, err := s.ID(node)
+		found[id] = vector[0]
+		return err
+	})
+}
+
+func journal(s *Snapshot) ([]uint32, error) {
+	index, _ := s.Index("v")
+	return index.Journal, nil
+}
+
+func countKeys(t *testing.T, db *DB, prefix byte) (count int) {
+	t.Helper()
+	must(t, (&Snapshot{db: db, records: db.store}).scan(kindSpan(prefix), func(_, _ []byte) error { count++; return nil }))
+	return count
+}
+
+func TestDraftRespectsWritesThatCameMeanwhile(t *testing.T) {
+	disk := vfs.NewMem()
+	db := openOn(t, disk)
+	addEdges(t, db, Edge{From: "kept", To: "deleted"}, Edge{From: "set", To: "unset"})
+	must(t, db.Draft(background, "v", func(d *Draft) error { return constantVectors(d, 1) }))
+	must(t, db.View(func(old *Snapshot) error {
+		must(t, db.Draft(background, "v", func(d *Draft) error {
+			must(t, errors.Join(constantVectors(d, 2), d.SetIndex(oneRecord)))
+			return db.Update(func(tx *Tx) error {
+				return errors.Join(tx.DeleteNode("deleted"), tx.SetProps("set", Props{"v": []float32{9}}), tx.SetProps("unset", Props{"v": nil}))
+			})
+		}))
+		got, err := vectorsByID(old)
+		wantEqual(t, "old vectors", got, map[string]float32{"kept": 1, "deleted": 1, "set": 1, "unset": 1})
+		return err
+	}))
+	wantEqual(t, "new vectors", read(t, db, vectorsByID), map[string]float32{"kept": 2, "set": 9})
+	wantEqual(t, "records in spaces", countKeys(t, db, spacePrefix), 3)
+
+	must(t, db.Update(func(tx *Tx) error { return tx.SetProps("set", Props{"v": []float32{8}, "other": 1}) }))
+	must(t, db.Update(func(tx *Tx) error { return tx.SetProps("kept", Props{"other": 1}) }))
+	wantEqual(t, "journal", read(t, db, journal), []uint32{1, 2, 3, 2})
+	must(t, db.Close())
+	wantEqual(t, "journal after reopening", read(t, openOn(t, disk), journal), []uint32{1, 2, 3})
+}
+
+func TestDraftOfADroppedIndexConflicts(t *testing.T) {
+	db := openTest(t)
+	must(t, db.Draft(background, "v", func(d *Draft) error { return d.SetIndex(oneRecord) }))
+	wantError(t, db.Draft(background, "v", func(d *Draft) error {
+		return errors.Join(d.SetIndex(oneRecord), db.Update(func(tx *Tx) error { return tx.DropIndex("v") }))
+	}), ErrConflict)
+	wantEqual(t, "indexes", stats(t, db).Indexes, []string{})
+}
+
+func TestSpacesWithoutAnOwnerGoOnOpening(t *testing.T) {
+	disk := vfs.NewMem()
+	db := openOn(t, disk)
+	addEdges(t, db, Edge{From: "a", To: "b"})
+	errCrash := errors.New("crash between the ingest and the commit")
+	wantError(t, db.Draft(background, "v", func(d *Draft) error {
+		return errors.Join(constantVectors(d, 1), d.stage.ingest(background), errCrash)
+	}), errCrash)
+	wantEqual(t, "records in spaces", countKeys(t, db, spacePrefix), 2)
+	must(t, db.Close())
+	wantEqual(t, "records in spaces after reopening", countKeys(t, openOn(t, disk), spacePrefix), 0)
+}

@@ -1,0 +1,157 @@
+package kv
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/RoaringBitmap/roaring/v2"
+)
+
+// Ids are stored in pages of consecutive nodes, because searches and walks turn millions of numbers into ids. A
+// deleted node leaves an empty id.
+const (
+	idsPerPage    = 128
+	cachedIDPages = 1 << 14
+)
+
+type idPage struct {
+	number uint32
+	ids    []string
+}
+
+// idCache is a direct-mapped cache that all snapshots share. That is sound because a node's id never changes: a page
+// from another moment may lack an id, which sends the reader to its own snapshot, but cannot hold a wrong one.
+type idCache [cachedIDPages]atomic.Pointer[idPage]
+
+// Number returns the number of the node with the given id, or [ErrNoNode].
+func (s *Snapshot) Number(id string) (uint32, error) {
+	node, found, err := s.lookUp(id)
+	if err == nil && !found {
+		err = fmt.Errorf("%w: %q", ErrNoNode, id)
+	}
+	return node, err
+}
+
+func (s *Snapshot) lookUp(id string) (node uint32, found bool, err error) {
+	found, err = s.get(numberKey(id), func(value []byte) error {
+		d := decoder{rest: value}
+		node = d.uint32()
+		return d.finish("node number")
+	})
+	return node, found, err
+}
+
+// ID returns the id of the node with the given number, or [ErrNoNode].
+func (s *Snapshot) ID(node uint32) (string, error) {
+	if err := s.usable(); err != nil {
+		return "", err
+	}
+	if !s.state.set(liveSet).Contains(node) {
+		return "", fmt.Errorf("%w: number %d", ErrNoNode, node)
+	}
+	if s.tx != nil && node >= s.tx.change.base.nextNode {
+		return s.tx.change.newIDs[node-s.tx.change.base.nextNode], nil
+	}
+	slot := &s.db.ids[node/idsPerPage%cachedIDPages]
+	if id := slot.Load().id(node); id != "" {
+		return id, nil
+	}
+	page, err := s.readIDPage(node / idsPerPage)
+	if err != nil {
+		return "", err
+	}
+	slot.Store(page)
+	if id := page.id(node); id != "" {
+		return id, nil
+	}
+	return "", corrupt("node number %d has no id", node)
+}
+
+// IDs returns the ids of a set of nodes, in the order of their numbers.
+func (s *Snapshot) IDs(nodes *roaring.Bitmap) ([]string, error) {
+	ids := make([]string, 0, nodes.GetCardinality())
+	for node := range roaring.Values(nodes) {
+		id, err := s.ID(node)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+func (p *idPage) id(node uint32) string {
+	if p == nil || p.number != node/idsPerPage || int(node%idsPerPage) >= len(p.ids) {
+		return ""
+	}
+	return p.ids[node%idsPerPage]
+}
+
+func (s *Snapshot) readIDPage(number uint32) (*idPage, error) {
+	page := &idPage{number, make([]string, 0, idsPerPage)}
+	_, err := s.get(numberedKey(idPagePrefix, number), func(value []byte) error {
+		text, d := string(value), decoder{rest: value}
+		for d.more() {
+			size := len(d.sized())
+			end := len(text) - len(d.rest)
+			page.ids = append(page.ids, text[end-size:end])
+		}
+		return d.finish("id page")
+	})
+	return page, err
+}
+
+// addNode numbers a new node. The caller stores the record that leads from its id to its number.
+func (c *change) addNode(id string) (uint32, error) {
+	if err := checkName("the node id", id); err != nil {
+		return 0, err
+	}
+	if c.nextNode == maxNodes {
+		return 0, invalid("the database has used all of its %d node numbers", uint32(maxNodes))
+	}
+	node := c.nextNode
+	c.nextNode++
+	c.newIDs = append(c.newIDs, strings.Clone(id))
+	c.editSet(liveSet).Add(node)
+	return node, nil
+}
+
+// maxNodes leaves room above the last node for the end of any page, chunk or bucket.
+const maxNodes = 1<<32 - 1<<16
+
+// writeIDPages stores the pages in which nodes were added or deleted.
+func (c *change) writeIDPages(to sink, from *Snapshot) error {
+	if !c.edited[liveSet] {
+		return nil
+	}
+	touched := roaring.Xor(c.base.set(liveSet), c.set(liveSet))
+	touched.AddRange(uint64(c.base.nextNode), uint64(c.nextNode))
+	var encoded []byte
+	for nodes := touched.Iterator(); nodes.HasNext(); {
+		page := &idPage{number: nodes.PeekNext() / idsPerPage}
+		first := page.number * idsPerPage
+		if first < c.base.nextNode {
+			var err error
+			if page, err = from.readIDPage(page.number); err != nil {
+				return err
+			}
+		}
+		encoded = encoded[:0]
+		for node := first; node < min(first+idsPerPage, c.nextNode); node++ {
+			switch {
+			case !c.set(liveSet).Contains(node):
+				encoded = appendSized(encoded, "")
+			case node >= c.base.nextNode:
+				encoded = appendSized(encoded, c.newIDs[node-c.base.nextNode])
+			default:
+				encoded = appendSized(encoded, page.id(node))
+			}
+		}
+		if err := to.Set(numberedKey(idPagePrefix, page.number), encoded); err != nil {
+			return err
+		}
+		nodes.AdvanceIfNeeded(first + idsPerPage)
+	}
+	return nil
+}

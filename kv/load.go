@@ -1,0 +1,155 @@
+package kv
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/RoaringBitmap/roaring/v2"
+)
+
+// LoadOptions are the settings of [DB.Load].
+type LoadOptions struct {
+	// Append adds every edge and hyperedge as a new one, instead of matching it with those that are stored.
+	Append bool
+	// Progress, if set, is told how far each stage of writing has come. Calls never overlap.
+	Progress func(stage string, done, total int64)
+}
+
+// A LoadReport says what a load did. A node counts as updated if its labels, properties or vectors changed, and as
+// unchanged only if the load named it.
+type LoadReport struct {
+	Nodes      Counts `json:"nodes"`
+	Edges      Counts `json:"edges"`
+	Hyperedges Counts `json:"hyperedges"`
+}
+
+// Counts sorts the things that a load named by what became of them.
+type Counts struct {
+	Added     int64 `json:"added"`
+	Updated   int64 `json:"updated"`
+	Unchanged int64 `json:"unchanged"`
+}
+
+// A Loader collects the nodes and edges of a bulk load. It belongs to one goroutine.
+type Loader struct {
+	before  *Snapshot
+	options LoadOptions
+	change  *change
+	stage   stage
+	broken  error // the first error; a load that has had one cannot commit
+
+	numbers    map[string]uint32
+	records    map[uint32][]byte // the node records that changed
+	vectors    map[string]*loadedVectors
+	listed     *roaring.Bitmap // the nodes given to AddNode
+	named      *roaring.Bitmap // the stored nodes that were mentioned
+	updated    *roaring.Bitmap
+	hyperedges map[string]int // the next position for each id stem
+	rows       buckets
+}
+
+// Load writes many nodes and edges at once, as sorted tables that enter the database atomically. It is many times
+// faster than [DB.Update] and has no size limit. If fill returns an error, any of its calls fails, or ctx ends,
+// nothing changes. Reads go on during a load, and other writes wait for it.
+//
+// Loading the same data again changes nothing. An edge is taken for a stored one if their ends, type, time and
+// position among such equal edges match; its weight and properties, if it has any, are then merged into that one.
+func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) error) (report LoadReport, err error) {
+	unlock, err := db.lockWriter(ctx)
+	if err != nil {
+		return LoadReport{}, err
+	}
+	defer unlock()
+	l := &Loader{
+		options:    options,
+		change:     db.newChange(),
+		stage:      stage{db: db},
+		numbers:    map[string]uint32{},
+		records:    map[uint32][]byte{},
+		vectors:    map[string]*loadedVectors{},
+		listed:     roaring.New(),
+		named:      roaring.New(),
+		updated:    roaring.New(),
+		hyperedges: map[string]int{},
+	}
+	defer closeInto(&err, &l.stage)
+	db.head.pin()
+	err = db.view(db.head, func(before *Snapshot) error {
+		l.before = before
+		if err := fill(l); err != nil || l.broken != nil {
+			return cmp.Or(err, l.broken)
+		}
+		report, err = l.commit(ctx)
+		return err
+	})
+	if err != nil {
+		return LoadReport{}, err
+	}
+	return report, nil
+}
+
+// Before returns the database as it was when the load began.
+func (l *Loader) Before() *Snapshot { return l.before }
+
+func (l *Loader) ready() error {
+	if l.broken != nil {
+		return l.broken
+	}
+	return l.before.usable()
+}
+
+// must passes on an error, and keeps the load from committing after one.
+func (l *Loader) must(err error) error {
+	if l.broken == nil {
+		l.broken = err
+	}
+	return err
+}
+
+func (l *Loader) commit(ctx context.Context) (LoadReport, error) {
+	db, c := l.before.db, l.change
+	edges, err := l.writeEdges(ctx)
+	if err != nil {
+		return LoadReport{}, err
+	}
+	if err := l.writeNodes(ctx); err != nil {
+		return LoadReport{}, err
+	}
+	report := l.countNodes()
+	report.Edges = edges
+	if l.stage.empty() && c.catalog == c.base.catalog && db.current.Load() == db.head {
+		return report, ctx.Err()
+	}
+	if err := c.seal(l.before, func() sink { return l.stage.newTable() }); err != nil {
+		return LoadReport{}, err
+	}
+	if err := db.gate.enter(); err != nil {
+		return LoadReport{}, err
+	}
+	defer db.gate.leave()
+	if err := db.syncLog(); err != nil {
+		return LoadReport{}, err
+	}
+	if err := l.stage.ingest(ctx); err != nil {
+		return LoadReport{}, err
+	}
+	_ = deleteSpaces(db.store, c.droppedSpaces()) // The load has happened; the next Open drops what is left.
+	db.publish(db.advance(c))
+	return report, nil
+}
+
+func (l *Loader) countNodes() (report LoadReport) {
+	c := l.change
+	hyperedges := noNodes
+	if label, known := c.catalog.Labels.numbers[HyperedgeLabel]; known {
+		hyperedges = c.set(labelSet(label))
+	}
+	split := func(nodes *roaring.Bitmap) (plain, hyper int64) {
+		hyper = int64(nodes.AndCardinality(hyperedges))
+		return int64(nodes.GetCardinality()) - hyper, hyper
+	}
+	report.Nodes.Added, report.Hyperedges.Added = split(roaring.AndNot(c.set(liveSet), c.base.set(liveSet)))
+	report.Nodes.Updated, report.Hyperedges.Updated = split(roaring.And(l.named, l.updated))
+	report.Nodes.Unchanged, report.Hyperedges.Unchanged = split(roaring.AndNot(l.named, l.updated))
+	return report
+}
