@@ -1,0 +1,93 @@
+package cairn
+
+import (
+	"context"
+
+	"github.com/cairn/cairn/kv"
+)
+
+// The data model. Package [kv] documents it.
+type (
+	Node       = kv.Node
+	Edge       = kv.Edge
+	EdgeID     = kv.EdgeID
+	Hyperedge  = kv.Hyperedge
+	Props      = kv.Props
+	Loader     = kv.Loader
+	LoadReport = kv.LoadReport
+)
+
+// The directions in which to follow edges.
+const (
+	Both = kv.Both
+	Out  = kv.Out
+	In   = kv.In
+)
+
+// The errors that most programs test for, with [errors.Is]. Package [kv] has the rest.
+var (
+	ErrNoNode   = kv.ErrNoNode
+	ErrNoEdge   = kv.ErrNoEdge
+	ErrNoVector = kv.ErrNoVector
+	ErrExists   = kv.ErrExists
+	ErrInvalid  = kv.ErrInvalid
+	ErrInUse    = kv.ErrInUse
+	ErrClosed   = kv.ErrClosed
+)
+
+// Options are the settings of [Open]. The zero value suits most programs.
+type Options = kv.Options
+
+// DB is an open database. It is safe for concurrent use.
+type DB struct {
+	store *kv.DB
+}
+
+// Open opens the database in the folder at path, and creates it if the folder is missing or empty. One process opens
+// a database at a time. options may be nil.
+func Open(path string, options *Options) (*DB, error) {
+	store, err := kv.Open(path, options)
+	if err != nil {
+		return nil, err
+	}
+	return &DB{store: store}, nil
+}
+
+// Close closes the database. Work that is still running fails with [ErrClosed].
+func (db *DB) Close() error { return db.store.Close() }
+
+// A Snapshot reads the database as it was at one moment.
+type Snapshot struct {
+	*kv.Snapshot
+	db *DB
+}
+
+// View calls read with a snapshot of the latest commit. It never waits for a writer.
+func (db *DB) View(read func(*Snapshot) error) error {
+	return db.store.View(func(s *kv.Snapshot) error { return read(&Snapshot{s, db}) })
+}
+
+// A Tx reads and writes the database, and sees its own writes.
+type Tx struct {
+	*kv.Tx
+	db *DB
+}
+
+// Update calls write with a transaction, and commits it if write returns nil. If write returns an error or panics,
+// nothing changes. When Update returns nil, the commit is on disk.
+//
+// Updates run one at a time, so write should be quick, and must not start another write on the same database.
+func (db *DB) Update(write func(*Tx) error) error {
+	return db.store.Update(func(tx *kv.Tx) error { return write(&Tx{tx, db}) })
+}
+
+// LoadOptions are the settings of [DB.Load].
+type LoadOptions struct {
+	kv.LoadOptions
+}
+
+// Load writes many nodes and edges at once, atomically and many times faster than [DB.Update]. Loading the same data
+// again changes nothing. Package graphio fills a Loader from files.
+func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) error) (LoadReport, error) {
+	return db.store.Load(ctx, options.LoadOptions, fill)
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+
+	"github.com/cairn/cairn"
+)
+
+// app is what every command shares: the common flags and the two streams.
+type app struct {
+	stdout, stderr io.Writer
+
+	threads int
+	memory  byteSize
+	format  string
+	bars    progressBars
+}
+
+const maxThreads = 1024
+
+func (a *app) addFlags(flags *pflag.FlagSet) {
+	flags.IntVar(&a.threads, "threads", runtime.GOMAXPROCS(0), "cores to use")
+	flags.Var(&a.memory, "memory", "memory to aim for, such as 512MiB")
+	flags.StringVar(&a.format, "format", tableFormat, "how to print results: table, csv or json")
+}
+
+func (a *app) applyFlags() error {
+	if a.threads < 1 || a.threads > maxThreads {
+		return fmt.Errorf("--threads must be from 1 to %d, not %d", maxThreads, a.threads)
+	}
+	if !slices.Contains([]string{tableFormat, csvFormat, jsonFormat}, a.format) {
+		return fmt.Errorf("--format must be table, csv or json, not %q", a.format)
+	}
+	if a.memory > 0 {
+		debug.SetMemoryLimit(int64(a.memory))
+	}
+	return nil
+}
+
+// say prints a message, as opposed to a result.
+func (a *app) say(format string, args ...any) {
+	a.bars.clear()
+	_, _ = fmt.Fprintf(a.stderr, format+"\n", args...) // There is nowhere left to report a failure.
+}
+
+// withDB opens the database for the length of use.
+func (a *app) withDB(path string, options cairn.Options, use func(*cairn.DB) error) error {
+	options.Threads = a.threads
+	db, err := cairn.Open(path, &options)
+	if err != nil {
+		return err
+	}
+	defer a.bars.clear()
+	return errors.Join(use(db), db.Close())
+}
+
+// view opens an existing database read-only for the length of read.
+func (a *app) view(path string, read func(*cairn.Snapshot) error) error {
+	return a.withDB(path, cairn.Options{ReadOnly: true}, func(db *cairn.DB) error { return db.View(read) })
+}
+
+// byteSize is a flag such as 512MiB.
+type byteSize int64
+
+func (*byteSize) Type() string { return "size" }
+
+func (b *byteSize) String() string {
+	if *b == 0 {
+		return ""
+	}
+	return humanize.IBytes(uint64(*b))
+}
+
+func (b *byteSize) Set(text string) error {
+	const least = 32 << 20
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size < least || size > math.MaxInt64 {
+		return errors.New("give a size of at least 32MiB, such as 512MiB or 4GB")
+	}
+	*b = byteSize(size)
+	return nil
+}
