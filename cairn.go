@@ -84,6 +84,8 @@ func (db *DB) Update(write func(*Tx) error) error {
 // LoadOptions are the settings of [DB.Load].
 type LoadOptions struct {
 	kv.LoadOptions
+	// NoIndex stores vectors for exact search only.
+	NoIndex bool
 }
 
 // Load writes many nodes and edges at once, atomically and many times faster than [DB.Update]. Loading the same data
