@@ -163,3 +163,6 @@ func (l *Loader) writeRecords(to sink) error {
 	}
 	return nil
 }
+
+// NewNodes counts the nodes that the load has created so far.
+func (l *Loader) NewNodes() int { return len(l.change.newIDs) }

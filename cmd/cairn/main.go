@@ -57,6 +57,8 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	a.addFlags(root.PersistentFlags())
 	root.AddCommand(
+		a.importCommand(),
+		a.exportCommand(),
 		a.statsCommand(),
 		a.checkCommand(),
 	)
