@@ -83,7 +83,8 @@ func (r *lineReader) fill() bool {
 		} else if end == start {
 			continue
 		}
-		r.block, r.pending = string(r.pending[:end]), append(r.pending[:0], r.pending[end:]...)
+		r.block = string(r.pending[:end])
+		r.pending = append(r.pending[:0], r.pending[end:]...)
 		r.suspect = checkText(r.block) != nil
 		return end > 0
 	}

@@ -104,7 +104,7 @@ func (s *source) readNpy(visit visitVector) error {
 	if len(shape) == 1 {
 		shape = []int{1, shape[0]}
 	}
-	of, known := elements[strings.TrimLeft(header.Descr.Type, "<|=")]
+	of, known := elements[strings.Trim(header.Descr.Type, "'<|=")]
 	switch {
 	case !known:
 		return fmt.Errorf("the array's type is %.40s; save it as array.astype('float32')", header.Descr.Type)
