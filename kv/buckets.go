@@ -24,11 +24,16 @@ type bucket struct {
 	closed [][]byte // Blocks, unlike one growing slice, are never copied.
 }
 
-// add files an arc. With hasProps, props is kept beside it.
-func (b *buckets) add(owner uint32, arc Arc, props []byte) {
-	for int(owner>>bucketBits) >= len(*b) {
+// cover makes sure that there is a bucket for a node and all before it.
+func (b *buckets) cover(node uint32) {
+	for int(node>>bucketBits) >= len(*b) {
 		*b = append(*b, bucket{})
 	}
+}
+
+// add files an arc. With hasProps, props is kept beside it.
+func (b *buckets) add(owner uint32, arc Arc, props []byte) {
+	b.cover(owner)
 	into := &(*b)[owner>>bucketBits]
 	if longest := rowHeadBytes + 4*binary.MaxVarintLen64 + len(props); cap(into.open)-len(into.open) < longest {
 		into.closed = append(into.closed, into.open)

@@ -11,6 +11,12 @@ import (
 type LoadOptions struct {
 	// Append adds every edge and hyperedge as a new one, instead of matching it with those that are stored.
 	Append bool
+	// Sync also removes what the load no longer has, within the labels of the nodes that it lists and the types of its
+	// edges and hyperedges: the nodes that it does not name, with their edges; the edges and hyperedges that it does
+	// not match; and those labels and weights that it leaves out. Nodes without a label count as having one of their own.
+	Sync bool
+	// DryRun reports what the load would do, and changes nothing.
+	DryRun bool
 	// Progress, if set, is told how far each stage of writing has come. Calls never overlap.
 	Progress func(stage string, done, total int64)
 }
@@ -28,6 +34,7 @@ type Counts struct {
 	Added     int64 `json:"added"`
 	Updated   int64 `json:"updated"`
 	Unchanged int64 `json:"unchanged"`
+	Removed   int64 `json:"removed"`
 }
 
 // A Loader collects the nodes and edges of a bulk load. It belongs to one goroutine.
@@ -38,14 +45,19 @@ type Loader struct {
 	stage   stage
 	broken  error // the first error; a load that has had one cannot commit
 
-	numbers    map[string]uint32
+	ids        *idTable
+	lookups    int               // of ids in the database
 	records    map[uint32][]byte // the node records that changed
 	vectors    map[string]*loadedVectors
-	listed     *roaring.Bitmap // the nodes given to AddNode
+	listed     *roaring.Bitmap // the nodes given to AddNode or MergeNode
 	named      *roaring.Bitmap // the stored nodes that were mentioned
 	updated    *roaring.Bitmap
 	hyperedges map[string]int // the next position for each id stem
 	rows       buckets
+	plain      plainEdge
+	keys       map[keyScope]map[string]keyedEdge
+	sync       *syncScope
+	removedIDs []string
 }
 
 // Load writes many nodes and edges at once, as sorted tables that enter the database atomically. It is many times
@@ -55,6 +67,9 @@ type Loader struct {
 // Loading the same data again changes nothing. An edge is taken for a stored one if their ends, type, time and
 // position among such equal edges match; its weight and properties, if it has any, are then merged into that one.
 func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) error) (report LoadReport, err error) {
+	if options.Append && options.Sync {
+		return LoadReport{}, invalid("a load cannot both append and sync")
+	}
 	unlock, err := db.lockWriter(ctx)
 	if err != nil {
 		return LoadReport{}, err
@@ -64,13 +79,17 @@ func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) 
 		options:    options,
 		change:     db.newChange(),
 		stage:      stage{db: db},
-		numbers:    map[string]uint32{},
+		ids:        newIDTable(),
+		keys:       map[keyScope]map[string]keyedEdge{},
 		records:    map[uint32][]byte{},
 		vectors:    map[string]*loadedVectors{},
 		listed:     roaring.New(),
 		named:      roaring.New(),
 		updated:    roaring.New(),
 		hyperedges: map[string]int{},
+	}
+	if options.Sync {
+		l.sync = &syncScope{labels: map[uint16]*roaring.Bitmap{}, hyperedgeTypes: map[string]bool{}}
 	}
 	defer closeInto(&err, &l.stage)
 	db.head.pin()
@@ -91,6 +110,12 @@ func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) 
 // Before returns the database as it was when the load began.
 func (l *Loader) Before() *Snapshot { return l.before }
 
+// Syncs reports whether the load has [LoadOptions.Sync].
+func (l *Loader) Syncs() bool { return l.options.Sync }
+
+// Threads returns how many cores the load may use.
+func (l *Loader) Threads() int { return l.before.db.threads }
+
 func (l *Loader) ready() error {
 	if l.broken != nil {
 		return l.broken
@@ -108,6 +133,11 @@ func (l *Loader) must(err error) error {
 
 func (l *Loader) commit(ctx context.Context) (LoadReport, error) {
 	db, c := l.before.db, l.change
+	if l.sync != nil {
+		if err := l.removeUnnamed(); err != nil {
+			return LoadReport{}, err
+		}
+	}
 	edges, err := l.writeEdges(ctx)
 	if err != nil {
 		return LoadReport{}, err
@@ -117,7 +147,7 @@ func (l *Loader) commit(ctx context.Context) (LoadReport, error) {
 	}
 	report := l.countNodes()
 	report.Edges = edges
-	if l.stage.empty() && c.catalog == c.base.catalog && db.current.Load() == db.head {
+	if l.options.DryRun || l.stage.empty() && c.catalog == c.base.catalog && db.current.Load() == db.head {
 		return report, ctx.Err()
 	}
 	if err := c.seal(l.before, func() sink { return l.stage.newTable() }); err != nil {
@@ -142,7 +172,7 @@ func (l *Loader) countNodes() (report LoadReport) {
 	c := l.change
 	hyperedges := noNodes
 	if label, known := c.catalog.Labels.numbers[HyperedgeLabel]; known {
-		hyperedges = c.set(labelSet(label))
+		hyperedges = roaring.Or(c.set(labelSet(label)), c.base.set(labelSet(label)))
 	}
 	split := func(nodes *roaring.Bitmap) (plain, hyper int64) {
 		hyper = int64(nodes.AndCardinality(hyperedges))
@@ -151,5 +181,6 @@ func (l *Loader) countNodes() (report LoadReport) {
 	report.Nodes.Added, report.Hyperedges.Added = split(roaring.AndNot(c.set(liveSet), c.base.set(liveSet)))
 	report.Nodes.Updated, report.Hyperedges.Updated = split(roaring.And(l.named, l.updated))
 	report.Nodes.Unchanged, report.Hyperedges.Unchanged = split(roaring.AndNot(l.named, l.updated))
+	report.Nodes.Removed, report.Hyperedges.Removed = split(roaring.AndNot(c.base.set(liveSet), c.set(liveSet)))
 	return report
 }

@@ -11,90 +11,76 @@ import (
 	"github.com/cairn/cairn/internal/parallel"
 )
 
-// AddNode is [Loader.PutNode] for a list of nodes: it returns [ErrExists] if this load has already added the id.
+// AddNode is [Loader.MergeNode], but returns [ErrExists] if this load has already listed the id.
 func (l *Loader) AddNode(node Node) error {
-	if err := l.PutNode(node); err != nil {
-		return err
-	}
-	if !l.listed.CheckedAdd(l.numbers[node.ID]) {
+	again, err := l.listNode(node)
+	if again {
 		return l.must(fmt.Errorf("node %q %w in this load", node.ID, ErrExists))
 	}
-	return nil
+	return err
+}
+
+// MergeNode is [Loader.PutNode] for a list of nodes: it counts for [LoadOptions.Sync] and [Loader.UnlistedNodes].
+func (l *Loader) MergeNode(node Node) error {
+	_, err := l.listNode(node)
+	return err
+}
+
+func (l *Loader) listNode(node Node) (again bool, err error) {
+	if err := cmp.Or(l.ready(), checkNotReserved(node.Labels...)); err != nil {
+		return false, l.must(err)
+	}
+	number, labels, err := l.putNode(node)
+	if err != nil {
+		return false, l.must(err)
+	}
+	l.sync.addNode(number, labels)
+	return !l.listed.CheckedAdd(number), nil
 }
 
 // PutNode adds a node, or merges it into the one with its id, as [Tx.PutNode] does.
 func (l *Loader) PutNode(node Node) error {
-	if err := cmp.Or(l.ready(), checkNotReserved(node.Labels...)); err != nil {
-		return l.must(err)
+	err := cmp.Or(l.ready(), checkNotReserved(node.Labels...))
+	if err == nil {
+		_, _, err = l.putNode(node)
 	}
-	return l.must(l.putNode(node))
+	return l.must(err)
 }
 
-func (l *Loader) putNode(node Node) error {
+func (l *Loader) putNode(node Node) (number uint32, labels []uint16, err error) {
 	patch, err := l.change.compileNode(node)
 	if err != nil {
-		return err
+		return 0, nil, err
 	}
-	number, err := l.ensureNode(node.ID)
-	if err != nil {
-		return err
+	if number, err = l.ensureNode(node.ID, l.ids.key(node.ID)); err != nil {
+		return 0, nil, err
 	}
 	for _, v := range patch.vectors {
 		if err := l.putVector(v.property, number, v.vector); err != nil {
-			return err
+			return 0, nil, err
 		}
 	}
-	if len(patch.labels)+len(patch.fields) == 0 {
-		return nil
+	if len(patch.labels)+len(patch.fields) > 0 {
+		err = l.editRecord(number, func(before record) record { return before.patched(patch.record) })
 	}
+	return number, patch.labels, err
+}
+
+func (l *Loader) editRecord(node uint32, edit func(before record) record) (err error) {
 	var before record
-	if encoded, changed := l.records[number]; changed {
+	if encoded, changed := l.records[node]; changed {
 		err = before.decode(encoded, l.change.catalog)
-	} else if number < l.change.base.nextNode {
-		before, err = l.before.nodeRecord(number)
+	} else if node < l.change.base.nextNode {
+		before, err = l.before.nodeRecord(node)
 	}
 	if err != nil {
 		return err
 	}
-	if after := before.patched(patch.record); l.change.replaceRecord(number, before, after) {
-		l.records[number] = after.encode()
-		l.updated.Add(number)
+	if after := edit(before); l.change.replaceRecord(node, before, after) {
+		l.records[node] = after.encode()
+		l.updated.Add(node)
 	}
 	return nil
-}
-
-// HasNode reports whether the database or the load so far has a node with this id.
-func (l *Loader) HasNode(id string) (bool, error) {
-	_, found, err := l.lookUp(id)
-	return found, err
-}
-
-func (l *Loader) lookUp(id string) (node uint32, found bool, err error) {
-	if node, found = l.numbers[id]; found || l.change.base.nextNode == 0 {
-		return node, found, nil
-	}
-	return l.before.lookUp(id)
-}
-
-// ensureNode returns the number of a node, and creates it if need be.
-func (l *Loader) ensureNode(id string) (uint32, error) {
-	if node, seen := l.numbers[id]; seen {
-		return node, nil
-	}
-	node, found, err := l.lookUp(id)
-	if err != nil {
-		return 0, err
-	}
-	if found {
-		l.numbers[strings.Clone(id)] = node
-		l.named.Add(node)
-		return node, nil
-	}
-	if node, err = l.change.addNode(id); err != nil {
-		return 0, err
-	}
-	l.numbers[l.change.newIDs[len(l.change.newIDs)-1]] = node
-	return node, nil
 }
 
 // AddHyperedge adds a hyperedge. It is taken for a stored one if their members, type, time and position among such
@@ -113,7 +99,15 @@ func (l *Loader) AddHyperedge(hyperedge Hyperedge) error {
 		}
 	}
 	l.hyperedges[stem] = position + 1
-	return l.must(l.change.writeHyperedge(id, hyperedge, l.putNode, l.addEdge))
+	l.sync.addHyperedge(hyperedge.Type)
+	putNode := func(node Node) error {
+		number, _, err := l.putNode(node)
+		l.listed.Add(number)
+		return err
+	}
+	return l.must(l.change.writeHyperedge(id, hyperedge, putNode, func(member Edge) error {
+		return l.addEdge(member, l.ids.key(member.From), l.ids.key(member.To))
+	}))
 }
 
 func (l *Loader) writeNodes(ctx context.Context) error {
@@ -131,7 +125,7 @@ func (l *Loader) writeNumbers(to sink) error {
 		start  uint64
 		offset uint32
 	}
-	ids := l.change.newIDs
+	ids := append(slices.Clip(l.change.newIDs), l.removedIDs...)
 	entries := make([]entry, len(ids))
 	for i, id := range ids {
 		var start [8]byte
@@ -147,8 +141,10 @@ func (l *Loader) writeNumbers(to sink) error {
 	key, value := []byte{numberPrefix}, make([]byte, 4)
 	for _, e := range entries {
 		key = append(key[:1], ids[e.offset]...)
-		littleEndian.PutUint32(value, l.change.base.nextNode+e.offset)
-		if err := to.Set(key, value); err != nil {
+		if value = value[:0]; int(e.offset) < len(l.change.newIDs) {
+			value = littleEndian.AppendUint32(value, l.change.base.nextNode+e.offset)
+		}
+		if err := setOrDelete(to, key, value); err != nil {
 			return err
 		}
 	}
@@ -163,6 +159,3 @@ func (l *Loader) writeRecords(to sink) error {
 	}
 	return nil
 }
-
-// NewNodes counts the nodes that the load has created so far.
-func (l *Loader) NewNodes() int { return len(l.change.newIDs) }
