@@ -46,6 +46,9 @@ The flags from --label on describe the file before them. Put before the first fi
 			if err := job.check(); err != nil {
 				return err
 			}
+			if job.load.Append && job.load.Sync {
+				return errors.New("--append and --sync exclude each other")
+			}
 			for i, file := range job.files {
 				if file.Path == "-" {
 					job.files[i].Path, job.files[i].Reader = "standard input", cmd.InOrStdin()
@@ -55,12 +58,18 @@ The flags from --label on describe the file before them. Put before the first fi
 			if err != nil {
 				return err
 			}
+			if job.load.DryRun {
+				defer a.say("dry run: nothing was changed")
+			}
 			return a.printImport(report)
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.BoolVar(&job.load.Append, "append", false, "add every edge as a new one, even if it is stored already")
+	flags.BoolVar(&job.load.Sync, "sync", false, "also remove, within the imported labels and types, what the files no longer have")
+	flags.BoolVar(&job.read.Strict, "strict", false, "refuse ids that are neither in a node file nor in the database")
+	flags.BoolVar(&job.load.DryRun, "dry-run", false, "say how the files read and what would change, and change nothing")
 	flags.BoolVar(&job.load.NoIndex, "no-index", false, "store vectors for exact search only")
 	job.addFlags(flags)
 	return cmd
@@ -68,6 +77,7 @@ The flags from --label on describe the file before them. Put before the first fi
 
 func (a *app) runImport(ctx context.Context, path string, job importJob) (report importReport, err error) {
 	job.load.Progress, job.read.Progress = a.progress(), a.progress()
+	job.load.NoIndex = job.load.NoIndex || job.load.DryRun
 	undoCreation, isNew := creationUndoer(path), false
 	err = a.withDB(path, cairn.Options{}, func(db *cairn.DB) (err error) {
 		report.LoadReport, err = db.Load(ctx, job.load, func(loader *cairn.Loader) (err error) {
@@ -77,7 +87,7 @@ func (a *app) runImport(ctx context.Context, path string, job importJob) (report
 		})
 		return err
 	})
-	if isNew && err != nil {
+	if isNew && (err != nil || job.load.DryRun) {
 		err = errors.Join(err, undoCreation())
 	}
 	return report, err
@@ -118,8 +128,8 @@ func (a *app) printImport(report importReport) error {
 	if report.Unlisted > 0 {
 		a.say("new nodes that no node file lists: %d; --strict refuses them", report.Unlisted)
 	}
-	return a.printRecord(report, []string{"kind", "added", "updated", "unchanged"}, func(add addRow) error {
-		addCounts := func(kind string, c kv.Counts) error { return add(kind, c.Added, c.Updated, c.Unchanged) }
+	return a.printRecord(report, []string{"kind", "added", "updated", "unchanged", "removed"}, func(add addRow) error {
+		addCounts := func(kind string, c kv.Counts) error { return add(kind, c.Added, c.Updated, c.Unchanged, c.Removed) }
 		err := errors.Join(addCounts("nodes", report.Nodes), addCounts("edges", report.Edges))
 		if report.Hyperedges != (kv.Counts{}) {
 			err = errors.Join(err, addCounts("hyperedges", report.Hyperedges))

@@ -84,6 +84,9 @@ func (l *fileList) check() error {
 	if len(l.files) == 0 {
 		return errors.New("name a file with --nodes, --edges, --hyperedges, --features or --vectors")
 	}
+	if len(slices.DeleteFunc(slices.Clone(l.files), func(file importFile) bool { return file.Path != "-" })) > 1 {
+		return errors.New("only one file can be standard input")
+	}
 	for _, flag := range l.leading {
 		if !flag.used {
 			return fmt.Errorf("--%s is for a file of %s, and there is none", flag.name, flag.kinds[0])
@@ -134,7 +137,7 @@ var fileFlags = []fileFlag{
 	{"encoding", "the `encoding` of text that is not UTF-8, such as windows-1252", nil, setText(func(f *importFile) *string { return &f.Encoding })},
 	{"decimal", "the decimal mark: `point|comma`", nil, setText(func(f *importFile) *string { return &f.Decimal })},
 	{"dates", "the order within dates: `dmy|mdy|ymd`", nil, setText(func(f *importFile) *string { return &f.Dates })},
-	{"time-unit", "the unit of Unix times: `s|ms|us|ns`", nil, setText(func(f *importFile) *string { return &f.TimeUnit })},
+	{"time-unit", "the unit of times that are numbers: `s|ms|us|ns|days|years`", nil, setText(func(f *importFile) *string { return &f.TimeUnit })},
 	{"as", "the `format`: " + strings.Join(graphio.ImportFormats(), ", "), nil, setText(func(f *importFile) *string { return &f.Format })},
 	{"property", "the `property` that takes vectors (default embedding) or features (default features)", []graphio.Kind{graphio.Vectors, graphio.Features}, setText(func(f *importFile) *string { return &f.Property })},
 	{"metric", "how vectors are compared: `cosine|dot|euclidean`", []graphio.Kind{graphio.Vectors, graphio.Nodes, graphio.Edges}, func(f *importFile, metric string) error {

@@ -21,30 +21,55 @@ func Extension(path string) string {
 }
 
 // Write puts at path what write produces, gzipped if path ends in ".gz". The writer is buffered.
-func Write(path string, write func(io.Writer) error) error {
-	target, mode := path, fs.FileMode(0o666)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+func Write(path string, write func(io.Writer) error) error { return WriteAll(File{path, write}) }
+
+// A File is the arguments of [Write].
+type File struct {
+	Path  string
+	Write func(io.Writer) error
+}
+
+// WriteAll writes files that belong together: none is put in place until all are complete.
+func WriteAll(files ...File) (err error) {
+	var partials, targets []string
+	for _, file := range files {
+		var partial, target string
+		if partial, target, err = file.writePartial(); partial != "" {
+			partials, targets = append(partials, partial), append(targets, target)
+		}
+		if err != nil {
+			break
+		}
+	}
+	for i, partial := range partials {
+		if err == nil {
+			err = os.Rename(partial, targets[i])
+		}
+		if err != nil {
+			err = errors.Join(err, os.Remove(partial))
+		}
+	}
+	return err
+}
+
+// writePartial writes beside the target. partial is empty if that file was not made.
+func (f File) writePartial() (partial, target string, err error) {
+	target, mode := f.Path, fs.FileMode(0o666)
+	if resolved, err := filepath.EvalSymlinks(f.Path); err == nil {
 		target = resolved
 	}
 	if old, err := os.Stat(target); err == nil {
 		if !old.Mode().IsRegular() {
-			return fmt.Errorf("%s is not a regular file", path)
+			return "", "", fmt.Errorf("%s is not a regular file", f.Path)
 		}
 		mode = old.Mode().Perm()
 	}
-	partial := target + "." + rand.Text()[:8] + ".partial"
+	partial = target + "." + rand.Text()[:8] + ".partial"
 	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		return "", "", fmt.Errorf("cannot write %s: %w", f.Path, errors.Unwrap(err))
 	}
-	err = errors.Join(fill(file, strings.HasSuffix(strings.ToLower(path), ".gz"), write), file.Close())
-	if err == nil {
-		err = os.Rename(partial, target)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(partial))
-	}
-	return nil
+	return partial, target, errors.Join(fill(file, strings.HasSuffix(strings.ToLower(f.Path), ".gz"), f.Write), file.Close())
 }
 
 func fill(file io.Writer, compressed bool, write func(io.Writer) error) error {

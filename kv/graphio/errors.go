@@ -57,6 +57,14 @@ func inFile(path string, err error) error {
 	return err
 }
 
+// firstError takes steps until one fails.
+func firstError(steps ...func() error) (err error) {
+	for i := 0; i < len(steps) && err == nil; i++ {
+		err = steps[i]()
+	}
+	return err
+}
+
 var (
 	errCutShort = errors.New("the file is cut short")
 	errEmpty    = errors.New("the file is empty")

@@ -21,7 +21,7 @@ func (r *reading) importFeatures() error {
 	r.note("into the property %s", property)
 	var cutter splitter
 	seen, width := idSet{}, 0
-	return r.eachLine(func(_ int, line string) error {
+	err := r.eachLine(func(_ int, line string) error {
 		if isComment(line) {
 			return nil
 		}
@@ -53,8 +53,15 @@ func (r *reading) importFeatures() error {
 		if r.report.Rows++; err != nil {
 			return err
 		}
+		if r.Kind == Nodes {
+			return r.addNode(kv.Node{ID: inSpace(r.IDSpace, words[0]), Labels: r.Labels, Props: props}, r.IDSpace)
+		}
 		return r.describeNode(words[0], props)
 	})
+	if err == nil && r.report.Rows == 0 {
+		return errEmpty
+	}
+	return err
 }
 
 func parsePairs(words []string) (features kv.Sparse, err error) {

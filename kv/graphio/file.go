@@ -48,7 +48,7 @@ type File struct {
 	Columns   []string // --columns: names for the columns, in place of the file's own
 	Decimal   string   // --decimal: "point" or "comma"
 	Dates     string   // --dates: "dmy", "mdy" or "ymd"
-	TimeUnit  string   // --time-unit: of times that are numbers; "s", "ms", "us" or "ns"
+	TimeUnit  string   // --time-unit: of times that are numbers; "s", "ms", "us", "ns", a spreadsheet's "days", or "years"
 
 	// These name a column, or give its number from 1.
 	ID, From, To, Weight, Time string // --id, --from, --to, --weight, --time

@@ -7,14 +7,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cairn/cairn/kv"
 )
 
 // ImportOptions are the settings of [Import].
 type ImportOptions struct {
-	// Strict refuses an edge whose end is neither in a node file nor in the database.
+	// Strict refuses an id that is neither in a node file nor in the database.
 	Strict bool
 	// Progress, if set, is told how many bytes of each file are read.
 	Progress func(stage string, done, total int64)
@@ -24,19 +26,24 @@ type ImportOptions struct {
 type ImportReport struct {
 	Files []FileReport `json:"files"`
 	// Unlisted counts the new nodes that no node file lists. It is 0 if no file lists any.
-	Unlisted int64 `json:"unlisted"`
+	Unlisted int `json:"unlisted"`
 }
 
 // An importer is what the files of one import share.
 type importer struct {
 	loader  *kv.Loader
 	options ImportOptions
+	spaces  map[string]bool // of the files that list nodes
 }
 
 // A reading is the import of one file.
 type reading struct {
 	*importer
 	*source
+	queue    edgeQueue
+	unlisted map[string]int // under Strict, the first line that names each id that the file has not listed so far
+	vectors  map[string]int // the dimensions of the vector properties among its nodes
+	hasEdges bool
 }
 
 var kindOrder = []Kind{Nodes, Edges, Hyperedges, Features, Vectors}
@@ -44,11 +51,15 @@ var kindOrder = []Kind{Nodes, Edges, Hyperedges, Features, Vectors}
 // Import reads files into a load, those of nodes first. Return its error from the load, and nothing changes. A fault
 // in a file is an [*Error].
 func Import(ctx context.Context, loader *kv.Loader, files []File, options ImportOptions) (report ImportReport, err error) {
-	im := &importer{loader: loader, options: options}
+	im := &importer{loader: loader, options: options, spaces: map[string]bool{}}
 	byKind := func(a, b File) int { return slices.Index(kindOrder, a.Kind) - slices.Index(kindOrder, b.Kind) }
 	for _, file := range slices.SortedStableFunc(slices.Values(files), byKind) {
 		err := withSource(ctx, file, options.Progress, func(s *source) error {
-			err := (&reading{importer: im, source: s}).read()
+			r := &reading{importer: im, source: s, queue: edgeQueue{loader: loader}, unlisted: map[string]int{}, vectors: map[string]int{}}
+			err := r.read()
+			if err = cmp.Or(r.queue.drain(), err); err == nil { // What is queued comes from earlier lines.
+				err = r.finish()
+			}
 			report.Files = append(report.Files, s.report)
 			return err
 		})
@@ -56,41 +67,151 @@ func Import(ctx context.Context, loader *kv.Loader, files []File, options Import
 			return ImportReport{}, err
 		}
 	}
+	if len(im.spaces) > 0 {
+		report.Unlisted = loader.UnlistedNodes()
+	}
 	return report, nil
 }
 
 func (r *reading) read() error {
-	if !slices.Contains(kindOrder, r.Kind) {
-		return fmt.Errorf("%q is not a kind of file", r.Kind)
-	}
 	if r.Kind == Vectors {
 		return r.importVectors()
 	}
 	format, err := r.format()
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case format.kinds != nil && !slices.Contains(format.kinds, r.Kind), r.Kind == Features && format.rows != nil:
+		return fmt.Errorf("the format %s does not hold %s; give the file to --%s, or name another format with --as",
+			r.report.Format, r.Kind, cmp.Or(append(format.kinds, Nodes)...))
+	case format.rows != nil:
+		return format.rows(r.source, r.addRow)
 	}
-	if graphReaders[format] == nil {
-		return fmt.Errorf("the format %s holds vectors; give the file to --vectors", format)
-	}
-	return graphReaders[format](r)
+	return format.graph(r)
 }
 
-func inSpace(space, id string) string {
-	if space == "" || id == "" {
-		return id
+func (r *reading) finish() error {
+	if len(r.unlisted) > 0 {
+		id := slices.MinFunc(slices.Sorted(maps.Keys(r.unlisted)), func(a, b string) int { return r.unlisted[a] - r.unlisted[b] })
+		return atLine(r.unlisted[id], errUnlisted(id))
 	}
-	return space + ":" + id
+	for _, property := range slices.Sorted(maps.Keys(r.vectors)) {
+		if err := r.loader.DefineVectors(property, r.vectors[property], r.Metric); err != nil {
+			return err
+		}
+	}
+	r.describeColumns()
+	return r.checkReferences()
+}
+
+func errUnlisted(id string) error {
+	return fmt.Errorf("no node file lists %.80q, and --strict refuses that", id)
+}
+
+func (r *reading) addRow(from *row) error {
+	r.report.Rows++
+	switch from.kind {
+	case Nodes:
+		node, err := from.node(r.loader.Syncs())
+		if err != nil {
+			return err
+		}
+		return r.addNode(node, from.columns[from.at[idRole]].space)
+	case Hyperedges:
+		hyperedge, err := from.hyperedge(r.loader.Syncs())
+		if err != nil {
+			return err
+		}
+		return r.addHyperedge(from.line, hyperedge)
+	}
+	var edge kv.Edge
+	if err := from.edge(&edge, r.loader.Syncs()); err != nil {
+		return err
+	}
+	if !r.hasEdges {
+		r.hasEdges = true
+		err := cmp.Or(r.checkSpace(edge.From, from.columns[from.at[fromRole]].space), r.checkSpace(edge.To, from.columns[from.at[toRole]].space))
+		if err != nil {
+			return err
+		}
+	}
+	if from.key < 0 && r.Key != "" {
+		return fmt.Errorf("the edge has no %q, which --key names", r.Key)
+	} else if from.key < 0 {
+		return r.addEdge(from.line, &edge)
+	}
+	if edge.Type = cmp.Or(edge.Type, r.Type); r.options.Strict {
+		if err := r.requireListed(from.line, edge.From, edge.To); err != nil {
+			return err
+		}
+	}
+	return r.loader.AddKeyedEdge(edge, from.columns[from.key].name)
+}
+
+// checkSpace catches the id space that was given to the nodes and not to their edges, or the other way round.
+func (r *reading) checkSpace(id, space string) error {
+	if len(r.spaces) == 0 || r.spaces[space] || space != "" && !r.spaces[""] {
+		return nil
+	}
+	if known, err := r.loader.HasNode(id); known || err != nil {
+		return err
+	}
+	if space == "" {
+		if prefix, _, _ := strings.Cut(id, ":"); r.spaces[prefix] {
+			return nil
+		}
+		return fmt.Errorf("the node files have id spaces (%s), but the end %.80q has none; give --from-space and --to-space",
+			strings.Join(slices.Sorted(maps.Keys(r.spaces)), ", "), id)
+	}
+	if bare, err := r.loader.HasNode(strings.TrimPrefix(id, space+":")); !bare || err != nil {
+		return err
+	}
+	return fmt.Errorf("the end %.80q is in an id space that no node file has; give its node file --id-space %s", id, space)
+}
+
+func (r *reading) requireListed(line int, ids ...string) error {
+	if err := r.queue.drain(); err != nil {
+		return err
+	}
+	for _, id := range ids {
+		known, err := r.loader.HasNode(id)
+		switch {
+		case err != nil:
+			return err
+		case !known && !formats[r.report.Format].wholeGraph:
+			return errUnlisted(id)
+		case !known:
+			r.unlisted[strings.Clone(id)] = line
+		}
+	}
+	return nil
 }
 
 // describeNode sets properties of a node, without counting as the place that lists it.
 func (r *reading) describeNode(id string, props kv.Props) error {
-	return r.loader.PutNode(kv.Node{ID: inSpace(r.IDSpace, id), Labels: r.Labels, Props: props})
+	if id = inSpace(r.IDSpace, id); r.options.Strict {
+		if err := r.requireListed(0, id); err != nil {
+			return err
+		}
+	}
+	return r.loader.PutNode(kv.Node{ID: id, Labels: r.Labels, Props: props})
 }
 
-func (r *reading) addNode(node kv.Node) error {
+func (r *reading) addNode(node kv.Node, space string) error {
+	if err := r.queue.drain(); err != nil {
+		return err
+	}
+	if !r.spaces[space] {
+		r.spaces[space] = true
+	}
+	delete(r.unlisted, node.ID)
+	for property, value := range node.Props {
+		if vector, is := value.([]float32); is {
+			r.vectors[property] = len(vector)
+		}
+	}
 	if r.Merge {
-		return r.loader.PutNode(node)
+		return r.loader.MergeNode(node)
 	}
 	err := r.loader.AddNode(node)
 	if errors.Is(err, kv.ErrExists) {
@@ -100,7 +221,25 @@ func (r *reading) addNode(node kv.Node) error {
 	return err
 }
 
-func (r *reading) addEdge(edge kv.Edge) error {
-	edge.Type = cmp.Or(edge.Type, r.Type)
-	return r.loader.AddEdge(edge)
+func (r *reading) addEdge(line int, edge *kv.Edge) error {
+	if edge.Type == "" {
+		edge.Type = r.Type
+	}
+	if r.options.Strict {
+		if err := r.requireListed(line, edge.From, edge.To); err != nil {
+			return err
+		}
+	}
+	return r.queue.add(line, edge)
+}
+
+func (r *reading) addHyperedge(line int, hyperedge kv.Hyperedge) error {
+	err := r.queue.drain()
+	if hyperedge.Type = cmp.Or(hyperedge.Type, r.Type); err == nil && r.options.Strict {
+		err = r.requireListed(line, hyperedge.Members...)
+	}
+	if err != nil {
+		return err
+	}
+	return r.loader.AddHyperedge(hyperedge)
 }

@@ -1,10 +1,12 @@
 package graphio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,11 +27,15 @@ const (
 
 // beside returns the name of a file that goes with the one at path: for out.npy.gz and .ids.txt, out.ids.txt.gz.
 func beside(path, suffix string) string {
-	zipped := ""
-	if strings.EqualFold(filepath.Ext(path), ".gz") {
-		path, zipped = path[:len(path)-len(".gz")], ".gz"
+	plain := trimZipped(path)
+	return strings.TrimSuffix(plain, filepath.Ext(plain)) + suffix + path[len(plain):]
+}
+
+func trimZipped(path string) string {
+	if extension := filepath.Ext(path); strings.EqualFold(extension, ".gz") {
+		return strings.TrimSuffix(path, extension)
 	}
-	return strings.TrimSuffix(path, filepath.Ext(path)) + suffix + zipped
+	return path
 }
 
 // idsSuffix is where an export puts the ids of a format that has no place for them.
@@ -39,7 +45,7 @@ func (r *reading) newRowIDs() (*rowIDs, error) {
 	rows := &rowIDs{reading: r, mustExist: r.IDs == "" && r.loader.NewNodes() > 0}
 	if suffix := idsSuffix[outfile.Extension(r.Path)]; r.IDs == "" && r.Reader == nil && suffix != "" {
 		if _, err := os.Stat(beside(r.Path, suffix)); err == nil {
-			r.IDs = beside(r.Path, suffix)
+			r.IDs, r.Header = beside(r.Path, suffix), cmp.Or(r.Header, "no")
 		}
 	}
 	if r.IDs == "" || r.IDs == rowNumbers {
@@ -53,14 +59,26 @@ func (r *reading) newRowIDs() (*rowIDs, error) {
 		return seen.add(id)
 	}
 	return rows, withSource(r.ctx, File{Kind: Nodes, Path: r.IDs, Encoding: r.Encoding}, nil, func(s *source) error {
-		if formatOfExtension[outfile.Extension(s.Path)] != tableFormat {
-			return s.eachLine(func(_ int, line string) error { return add(line) })
+		if outfile.Extension(s.Path) == ".csv" {
+			return s.readTable(func(r *row) error { return add(r.text(idRole)) })
 		}
-		t, err := s.openTable()
-		if err != nil {
-			return err
+		return s.readIDLines(add)
+	})
+}
+
+// readIDLines reads an id a line. As in the projector's metadata, several columns have tabs between them and a header.
+func (s *source) readIDLines(add func(id string) error) error {
+	column, isFirst := 0, true
+	return s.eachLine(func(_ int, line string) error {
+		cells := strings.Split(line, "\t")
+		if isHeader := isFirst && len(cells) > 1; isHeader {
+			column, isFirst = max(0, slices.IndexFunc(cells, func(name string) bool { return squeezed(name) == "id" })), false
+			return nil
 		}
-		return t.each(func(_ int, cells []string) error { return add(t.layout.text(row{cells: cells}, idRole)) })
+		if isFirst = false; column >= len(cells) {
+			return errors.New("the line has no id")
+		}
+		return add(cells[column])
 	})
 }
 

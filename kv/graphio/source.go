@@ -27,6 +27,11 @@ type source struct {
 	progress progress.Func
 	report   FileReport
 
+	layouts []*layout
+	implied []string        // the names that the format gives to the columns of a table without a header
+	found   map[string]bool // the columns that flags name
+	chosen  map[string]bool // the headings that --column gave a type
+
 	data      *os.File
 	size      int64
 	temporary bool
@@ -36,11 +41,8 @@ type source struct {
 func withSource(ctx context.Context, file File, report progress.Func, use func(*source) error) error {
 	s := &source{File: file, ctx: ctx, progress: report, report: FileReport{Path: file.Path, Kind: file.Kind}}
 	defer s.close()
-	err := s.open()
-	if err == nil {
-		err = use(s)
-	}
-	return inFile(file.Path, err)
+	s.found, s.chosen = map[string]bool{}, map[string]bool{}
+	return inFile(file.Path, firstError(s.check, s.open, func() error { return use(s) }))
 }
 
 func (s *source) open() (err error) {
@@ -93,8 +95,7 @@ func (s *source) gzipped() bool {
 
 // bytes starts a pass over the file's bytes, unzipped.
 func (s *source) bytes() (*bufio.Reader, error) {
-	meter := progress.Start(s.progress, "reading "+filepath.Base(s.Path), s.size)
-	raw := bufio.NewReaderSize(watchedReader{s.ctx, io.NewSectionReader(s.data, 0, s.size), meter}, 1<<16)
+	raw := bufio.NewReaderSize(watchedReader{s.ctx, io.NewSectionReader(s.data, 0, s.size), s.startMeter(s.size)}, 1<<16)
 	if !s.gzipped() {
 		return raw, nil
 	}
@@ -112,6 +113,21 @@ func (s *source) text() (_ io.Reader, err error) {
 	}
 	raw, err := s.bytes()
 	return transform.NewReader(raw, unicode.BOMOverride(declared.NewDecoder())), err
+}
+
+func (s *source) startMeter(total int64) *progress.Meter {
+	return progress.Start(s.progress, "reading "+filepath.Base(s.Path), total)
+}
+
+// describeColumns reports what became of the columns, but for the dimensions of vectors.
+func (s *source) describeColumns() {
+	for _, l := range s.layouts {
+		for _, c := range l.columns {
+			if c.role != propertyRole || l.kind != Vectors && c.heading != "" {
+				s.report.Columns = append(s.report.Columns, c.describe())
+			}
+		}
+	}
 }
 
 func (s *source) note(format string, args ...any) {

@@ -18,8 +18,8 @@ type visitVector func(id string, vector []float32) error
 
 // IsVectorFile reports whether path has the extension of a format that holds vectors and could not be a list of ids.
 func IsVectorFile(path string) bool {
-	format := formatOfExtension[outfile.Extension(path)]
-	return format != tableFormat && vectorReaders[format] != nil
+	name := formatOfExtension[outfile.Extension(path)]
+	return formats[name].vectors != nil || name == parquetFormat
 }
 
 // ReadVectors passes each vector of the file at path to visit, with its id, or its row number from 0 if the file has
@@ -40,9 +40,11 @@ func (s *source) readVectors(visit visitVector) error {
 	if err != nil {
 		return err
 	}
-	read := vectorReaders[format]
-	if read == nil {
-		return fmt.Errorf("the format %s holds no vectors", format)
+	read := format.vectors
+	if format.rows != nil && format.kinds == nil {
+		read = func(s *source, visit visitVector) error { return s.readVectorRows(format.rows, visit) }
+	} else if read == nil {
+		return fmt.Errorf("the format %s holds no vectors", s.report.Format)
 	}
 	dim := 0
 	err = read(s, func(id string, vector []float32) error {

@@ -21,7 +21,7 @@ func countAndDim(words []string) (count, dim int, isHeader bool) {
 func (s *source) readWord2Vec(visit visitVector) error {
 	var cutter splitter
 	var vector []float32
-	announced, dim, rows := -1, 0, 0
+	announced, dim, rows, leastIDWords := -1, 0, 0, 1
 	err := s.eachLine(func(_ int, line string) error {
 		words, err := cutter.words(line)
 		if err != nil {
@@ -35,12 +35,14 @@ func (s *source) readWord2Vec(visit visitVector) error {
 			if isComment(line) && (len(words) == 1 || slices.ContainsFunc(words[1:], isNotNumber)) {
 				return nil
 			}
-			dim = len(words) - 1
+			if dim = len(words) - 1; s.IDs != "" || startsWithFraction(words) {
+				dim, leastIDWords = len(words), 0
+			}
 		}
 		// GloVe has a few words with spaces in them, such as ". . .".
 		idWords := len(words) - dim
-		if idWords < 1 || idWords > 1 && !isNotNumber(words[idWords-1]) {
-			return fmt.Errorf("the line has %d numbers after its id, and should have %d", len(words)-1, dim)
+		if idWords < leastIDWords || idWords > leastIDWords && (leastIDWords == 0 || !isNotNumber(words[idWords-1])) {
+			return fmt.Errorf("the line has %d numbers, and should have %d", len(words)-leastIDWords, dim)
 		}
 		if vector, err = parseVector(vector[:0], words[idWords:]); err != nil {
 			return err
@@ -54,8 +56,13 @@ func (s *source) readWord2Vec(visit visitVector) error {
 	return err
 }
 
+// startsWithFraction knows a matrix without ids, as NumPy's savetxt writes one.
+func startsWithFraction(words []string) bool {
+	return isNumber(words[0]) && strings.ContainsAny(words[0], ".,")
+}
+
 func isNotNumber(text string) bool {
-	_, err := strconv.ParseFloat(text, 64)
+	_, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	return err != nil
 }
 
@@ -71,7 +78,7 @@ func parseVector(vector []float32, entries []string) ([]float32, error) {
 }
 
 func parseEntry(text string) (float32, error) {
-	number, err := strconv.ParseFloat(text, 32)
+	number, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 32)
 	if errors.Is(err, strconv.ErrRange) {
 		return 0, fmt.Errorf("%.40s is too large for a vector", text)
 	} else if err != nil {
