@@ -1,9 +1,12 @@
 package cairn
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/kv"
+	"github.com/cairn/cairn/walkers"
 )
 
 // The data model. Package [kv] documents it.
@@ -36,21 +39,38 @@ var (
 )
 
 // Options are the settings of [Open]. The zero value suits most programs.
-type Options = kv.Options
+type Options struct {
+	// ReadOnly refuses writes, and does not create a missing database.
+	ReadOnly bool
+	// MustExist does not create a missing database.
+	MustExist bool
+	// Threads is how many cores long work uses. Zero means all but one.
+	Threads int
+	// MemoryBytes bounds the caches of stored blocks and of adjacency. Zero means 2 GiB. Vectors that are being
+	// trained, loaded or searched come on top.
+	MemoryBytes int64
+}
 
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
-	store *kv.DB
+	store     *kv.DB
+	resources walkers.Resources
 }
 
 // Open opens the database in the folder at path, and creates it if the folder is missing or empty. One process opens
 // a database at a time. options may be nil.
 func Open(path string, options *Options) (*DB, error) {
-	store, err := kv.Open(path, options)
+	o := *cmp.Or(options, &Options{})
+	if o.Threads < 0 || o.MemoryBytes < 0 {
+		return nil, refusal.Errorf("Threads and MemoryBytes must not be negative")
+	}
+	memory := cmp.Or(o.MemoryBytes, 2<<30)
+	blockCache := min(memory/8, 128<<20)
+	store, err := kv.Open(path, &kv.Options{ReadOnly: o.ReadOnly, MustExist: o.MustExist, Threads: o.Threads, CacheBytes: blockCache})
 	if err != nil {
 		return nil, err
 	}
-	return &DB{store: store}, nil
+	return &DB{store: store, resources: walkers.Resources{Threads: o.Threads, MemoryBytes: memory - blockCache}}, nil
 }
 
 // Close closes the database. Work that is still running fails with [ErrClosed].

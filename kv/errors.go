@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/cairn/cairn/internal/refusal"
 )
 
 // Errors to test for with [errors.Is].
@@ -12,7 +14,7 @@ var (
 	ErrNoEdge      = errors.New("no such edge")
 	ErrNoVector    = errors.New("no vector")
 	ErrExists      = errors.New("already exists")
-	ErrInvalid     = errors.New("invalid input")
+	ErrInvalid     = refusal.ErrInvalid
 	ErrConflict    = errors.New("replaced by another writer meanwhile")
 	ErrClosed      = errors.New("the database or transaction is closed")
 	ErrReadOnly    = errors.New("the database is open read-only")
@@ -32,13 +34,7 @@ const (
 	MaxTransactionBytes = 1 << 30  // of what one Update writes; Load has no such limit
 )
 
-// invalidError is ErrInvalid with a message that stands alone.
-type invalidError string
-
-func (e invalidError) Error() string        { return string(e) }
-func (e invalidError) Is(target error) bool { return target == ErrInvalid }
-
-func invalid(format string, args ...any) error { return invalidError(fmt.Sprintf(format, args...)) }
+func invalid(format string, args ...any) error { return refusal.Errorf(format, args...) }
 
 func corrupt(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrCorrupt, fmt.Sprintf(format, args...))

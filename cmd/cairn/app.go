@@ -54,7 +54,7 @@ func (a *app) say(format string, args ...any) {
 
 // withDB opens the database for the length of use.
 func (a *app) withDB(path string, options cairn.Options, use func(*cairn.DB) error) error {
-	options.Threads = a.threads
+	options.Threads, options.MemoryBytes = a.threads, int64(a.memory)/2
 	db, err := cairn.Open(path, &options)
 	if err != nil {
 		return err

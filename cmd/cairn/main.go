@@ -59,6 +59,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.importCommand(),
 		a.exportCommand(),
+		a.embedCommand(),
+		a.walkCommand(),
 		a.statsCommand(),
 		a.checkCommand(),
 	)

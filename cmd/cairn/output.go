@@ -25,17 +25,21 @@ const (
 // addRow takes one value for each column.
 type addRow func(values ...any) error
 
-// printRows sends the rows that produce adds to the file out, in the format of its extension, or if out is empty to
-// standard output.
-func (a *app) printRows(out string, columns []string, produce func(addRow) error) error {
+// output has write fill the file out, in the format of its extension, or if out is empty standard output.
+func (a *app) output(out string, write func(w io.Writer, format string) error) error {
 	if out == "" {
-		return a.print(func(w io.Writer) error { return rowWriters[a.format](w, columns, produce) })
+		return a.print(func(w io.Writer) error { return write(w, a.format) })
 	}
 	format := map[string]string{".txt": tableFormat, ".csv": csvFormat, ".json": jsonFormat}[outfile.Extension(out)]
 	if format == "" {
 		return fmt.Errorf("--out %s: the name must end in .csv, .json or .txt", out)
 	}
-	return outfile.Write(out, func(w io.Writer) error { return rowWriters[format](w, columns, produce) })
+	return outfile.Write(out, func(w io.Writer) error { return write(w, format) })
+}
+
+// printRows outputs the rows that produce adds.
+func (a *app) printRows(out string, columns []string, produce func(addRow) error) error {
+	return a.output(out, func(w io.Writer, format string) error { return rowWriters[format](w, columns, produce) })
 }
 
 // printRecord prints whole as JSON, and in the other formats the rows that produce adds.

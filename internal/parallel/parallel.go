@@ -5,6 +5,7 @@ package parallel
 import (
 	"context"
 	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -44,4 +45,40 @@ func Ranges(ctx context.Context, threads, count, size int, task func(worker, fro
 	return For(ctx, threads, (count+size-1)/size, func(worker, index int) error {
 		return task(worker, index*size, min(count, (index+1)*size))
 	})
+}
+
+// Phases runs tasks in phases, each of which starts when the last has ended. sizes gives the number of tasks in each.
+//
+// It is for phases of microseconds, which sleeping between would double: a goroutine that is early spins. It waits for
+// tasks and not for other goroutines, so one that is descheduled while idle holds nobody up.
+func Phases(threads int, sizes []int, task func(phase, index int)) {
+	var next, finished struct {
+		atomic.Int64
+		_ [120]byte // to keep the two counters on different cache lines
+	}
+	work := func() {
+		phase, first := 0, 0
+		for {
+			ticket := int(next.Add(1) - 1)
+			for ; phase < len(sizes) && ticket >= first+sizes[phase]; phase++ {
+				first += sizes[phase]
+			}
+			if phase == len(sizes) {
+				return
+			}
+			for spins := 1; finished.Load() < int64(first); spins++ {
+				if spins%4096 == 0 {
+					runtime.Gosched()
+				}
+			}
+			task(phase, ticket-first)
+			finished.Add(1)
+		}
+	}
+	var group sync.WaitGroup
+	for range min(threads, runtime.GOMAXPROCS(0)) - 1 {
+		group.Go(work)
+	}
+	work()
+	group.Wait()
 }

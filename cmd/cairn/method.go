@@ -1,0 +1,104 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/cairn/cairn/embedder"
+	"github.com/cairn/cairn/kv"
+	"github.com/cairn/cairn/walkers"
+)
+
+// methodFlags are the flags that embed and walk share. Those of the methods' settings follow from package embedder.
+type methodFlags struct {
+	flags     *pflag.FlagSet
+	name      string
+	settings  map[string]any // those that were given
+	selection walkers.Selection
+	seed      uint64
+}
+
+func addMethodFlags(flags *pflag.FlagSet, onlyWalks bool) *methodFlags {
+	m := &methodFlags{flags: flags, settings: map[string]any{}}
+	var names []string
+	defaults := map[string]any{}
+	for _, method := range embedder.Methods() {
+		if _, err := embedder.WalkPlan(method); err == nil || !onlyWalks {
+			names = append(names, method.Name())
+		}
+		addDefaults(defaults, method)
+	}
+	flags.SortFlags = false
+	flags.StringVar(&m.name, "method", names[0], strings.Join(names, ", "))
+	for _, setting := range embedder.Settings() {
+		if setting.Choices != nil {
+			setting.Help += ": " + strings.Join(setting.Choices, ", ")
+		}
+		if setting.Walks || !onlyWalks {
+			flags.Var(settingFlag{setting.Name, defaults[setting.Name], m.settings}, setting.Name, setting.Help)
+		}
+	}
+	flags.Uint64Var(&m.seed, "seed", 0, "seed of the random numbers")
+	flags.StringArrayVar(&m.selection.Labels, "label", nil, "use only nodes with this `label`; repeatable")
+	flags.StringArrayVar(&m.selection.Types, "type", nil, "use only edges of this `type`; repeatable")
+	flags.TextVar(&m.selection.Direction, "direction", kv.Both, "which `way` to follow edges: both, out or in")
+	flags.StringVar(&m.selection.Weight, "weight", "", "edge `property` to use as the weight, or \"none\" to ignore weights")
+	return m
+}
+
+// addDefaults notes the method's default for each setting that has none yet.
+func addDefaults(defaults map[string]any, method embedder.Method) {
+	var own map[string]any
+	encoded, _ := json.Marshal(method) // Defaults always encode and decode.
+	_ = json.Unmarshal(encoded, &own)
+	for name, value := range own {
+		if defaults[name] == nil {
+			defaults[name] = value
+		}
+	}
+}
+
+// options returns an option for each flag that was given.
+func (m *methodFlags) options() (options []embedder.Option) {
+	for flag, option := range map[string]embedder.Option{
+		"seed":      embedder.Seed(m.seed),
+		"label":     embedder.Labels(m.selection.Labels...),
+		"type":      embedder.Types(m.selection.Types...),
+		"direction": embedder.Direction(m.selection.Direction),
+		"weight":    embedder.Weight(m.selection.Weight),
+	} {
+		if m.flags.Changed(flag) {
+			options = append(options, option)
+		}
+	}
+	return options
+}
+
+// A settingFlag is a number or a word, like its default.
+type settingFlag struct {
+	name     string
+	standard any
+	given    map[string]any
+}
+
+func (f settingFlag) String() string { return fmt.Sprint(f.standard) }
+
+func (f settingFlag) Type() string {
+	if _, isNumber := f.standard.(float64); isNumber {
+		return "number"
+	}
+	return "string"
+}
+
+func (f settingFlag) Set(text string) (err error) {
+	if f.Type() == "string" {
+		f.given[f.name] = text
+	} else if f.given[f.name], err = strconv.ParseFloat(text, 64); err != nil {
+		return fmt.Errorf("%q is not a number", text)
+	}
+	return nil
+}

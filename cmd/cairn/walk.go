@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn"
+	"github.com/cairn/cairn/embedder"
+	"github.com/cairn/cairn/internal/sheet"
+	"github.com/cairn/cairn/walkers"
+)
+
+func (a *app) walkCommand() *cobra.Command {
+	var out string
+	var summary bool
+	cmd := &cobra.Command{
+		Use:   "walk DB",
+		Short: "Write the random walks that a method trains on",
+		Long: `Write the random walks that a method trains on, one a line.
+
+As text, ids are separated by spaces, so an id that holds one needs CSV or JSON.`,
+		Example: `  cairn walk shop.db --walks 1 --length 20 --out walks.txt
+  cairn walk shop.db --method node2vec --q 0.5 --summary`,
+		Args: takesDatabase(0),
+	}
+	m := addMethodFlags(cmd.Flags(), true)
+	cmd.Flags().StringVar(&out, "out", "", "write to this `file`: .txt, .csv or .json, optionally .gz")
+	cmd.Flags().BoolVar(&summary, "summary", false, "make all the walks, but print only their counts")
+	cmd.MarkFlagsMutuallyExclusive("out", "summary")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		method, err := embedder.NewMethod(m.name, m.settings)
+		if err != nil {
+			return err
+		}
+		plan, err := embedder.WalkPlan(method)
+		if err != nil {
+			return err
+		}
+		plan.Seed = m.seed
+		return a.view(args[0], func(s *cairn.Snapshot) error {
+			corpus, err := s.Corpus(cmd.Context(), m.selection, plan, a.progress())
+			switch {
+			case err != nil:
+				return err
+			case summary:
+				return a.printWalkSummary(cmd.Context(), corpus)
+			}
+			return a.output(out, func(w io.Writer, format string) error { return writeWalks(cmd.Context(), w, format, corpus) })
+		})
+	}
+	return cmd
+}
+
+func (a *app) printWalkSummary(ctx context.Context, corpus *walkers.Corpus) error {
+	summary, err := corpus.Summarize(ctx)
+	if err != nil {
+		return err
+	}
+	return a.printRecord(summary, []string{"walks", "steps", "dead_ends", "reached"}, func(add addRow) error {
+		return add(summary.Walks, summary.Steps, summary.DeadEnds, float32(summary.Reached))
+	})
+}
+
+func writeWalks(ctx context.Context, w io.Writer, format string, corpus *walkers.Corpus) error {
+	layout := map[string]walkers.Layout{
+		tableFormat: {Spell: wordID, Between: " ", LineEnd: "\n"},
+		csvFormat:   {Spell: csvID, Between: ",", LineEnd: "\n"},
+		jsonFormat:  {Spell: jsonID, LineStart: "[", Between: ",", LineEnd: "]\n"},
+	}
+	return corpus.WriteText(ctx, w, layout[format])
+}
+
+func wordID(id string) (string, error) {
+	if strings.ContainsFunc(id, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+		return "", fmt.Errorf("the id %q holds a space, which separates ids in text; write CSV or JSON instead", id)
+	}
+	return id, nil
+}
+
+func csvID(id string) (string, error) {
+	var cell strings.Builder
+	err := csv.NewWriter(&cell).WriteAll([][]string{{sheet.Escape(id)}})
+	return strings.TrimSuffix(cell.String(), "\n"), err
+}
+
+func jsonID(id string) (string, error) {
+	encoded, err := json.Marshal(id)
+	return string(encoded), err
+}

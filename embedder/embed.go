@@ -1,0 +1,143 @@
+package embedder
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/cairn/cairn/internal/parallel"
+	"github.com/cairn/cairn/internal/refusal"
+	"github.com/cairn/cairn/internal/vec"
+	"github.com/cairn/cairn/kv"
+	"github.com/cairn/cairn/walkers"
+)
+
+// A Report says what [Embed] did.
+type Report struct {
+	Provenance
+	// Embedded is the number of nodes that got a vector.
+	Embedded int `json:"embedded"`
+	// Skipped is the ids of the selected nodes that got none, because they have no edge to learn from.
+	Skipped []string `json:"skipped"`
+}
+
+// A job is what a method has to work with.
+type job struct {
+	graph    *walkers.Graph
+	seed     uint64
+	threads  int
+	progress func(stage string, done, total int64)
+}
+
+// eachVertex calls visit for every vertex, in parallel.
+func (j *job) eachVertex(ctx context.Context, visit func(vertex uint32)) error {
+	return parallel.Ranges(ctx, j.threads, j.graph.Len(), 4096, func(_, from, to int) error {
+		for vertex := from; vertex < to; vertex++ {
+			visit(uint32(vertex))
+		}
+		return nil
+	})
+}
+
+// The purposes for which random streams are drawn from a job's seed. Walks have the numbers below these.
+const (
+	initStream = 16 + iota
+	taskStream
+)
+
+// Embed trains a vector for each node on a snapshot, while reads and writes go on, and stores them in property.
+// Readers see the whole old embedding or the whole new one. If it fails or ctx ends, nothing changes.
+//
+// If property already holds an embedding, the settings and options that are not given are taken from its record, and
+// a nil method means the same method. Otherwise a nil method means [DeepWalk].
+func Embed(ctx context.Context, db *kv.DB, resources walkers.Resources, property string, method Method, options ...Option) (Report, error) {
+	var report Report
+	err := db.Draft(ctx, property, func(draft *kv.Draft) error {
+		if err := draft.CheckVectors(kv.VectorInfo{Dim: 1}); err != nil {
+			return err
+		}
+		r := request{resources: resources}
+		method, recorded, err := r.complete(draft.Snapshot, property, method, options)
+		if err != nil {
+			return err
+		}
+		report.Provenance = Provenance{Method: method.Name(), Selection: r.selection, Seed: r.seed, Kernels: vec.KernelSet(), GraphVersion: draft.Version()}
+		if method, report.Settings, err = resolve(method, recorded); err != nil {
+			return err
+		}
+		vectors, err := r.train(ctx, draft.Snapshot, method)
+		if err != nil {
+			return err
+		}
+		report.Embedded, report.LastNode = len(vectors.Nodes), draft.NodeSet().Maximum()
+		skipped := roaring.AndNot(draft.NodeSet(r.selection.Labels...), roaring.BitmapOf(vectors.Nodes...))
+		if report.Skipped, err = draft.IDs(skipped); err != nil {
+			return err
+		}
+		return r.store(ctx, draft, report.Provenance, vectors)
+	})
+	if err != nil {
+		return Report{}, err
+	}
+	return report, nil
+}
+
+// complete applies options over what the property's record says, and returns the method and its recorded settings.
+func (r *request) complete(s *kv.Snapshot, property string, method Method, options []Option) (Method, json.RawMessage, error) {
+	apply := func() {
+		for _, option := range options {
+			option(r)
+		}
+	}
+	apply()
+	info, err := s.VectorInfo(property)
+	if r.replace || errors.Is(err, kv.ErrNoVector) {
+		if method == nil {
+			method = methods[0]
+		}
+		return method, nil, nil
+	}
+	old, err := ProvenanceOf(info)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case old == nil:
+		return nil, nil, refusal.Errorf("%q holds vectors that were stored, not trained; choose another property, or ask to replace them", property)
+	case method == nil:
+		if method, err = NewMethod(old.Method, nil); err != nil {
+			return nil, nil, err
+		}
+	case method.Name() != old.Method:
+		return nil, nil, refusal.Errorf("%q was made by %s, not %s; choose another property, or ask to replace it", property, old.Method, method.Name())
+	}
+	r.selection, r.seed = old.Selection, old.Seed
+	apply()
+	recorded, err := json.Marshal(old.Settings)
+	return method, recorded, err
+}
+
+func (r *request) train(ctx context.Context, s *kv.Snapshot, method Method) (kv.Vectors, error) {
+	r.resources.Threads = parallel.Threads(r.resources.Threads)
+	graph, err := walkers.Open(ctx, s, r.selection, r.resources)
+	if err != nil {
+		return kv.Vectors{}, err
+	}
+	if graph.Arcs() == 0 {
+		return kv.Vectors{}, refusal.Errorf("there are no edges to learn from among the selected nodes")
+	}
+	learned, err := method.embed(ctx, &job{graph, r.seed, r.resources.Threads, r.resources.Progress})
+	if err != nil {
+		return kv.Vectors{}, err
+	}
+	return learned.pack(graph, s.NodeSet().Contains)
+}
+
+func (r *request) store(ctx context.Context, draft *kv.Draft, provenance Provenance, vectors kv.Vectors) error {
+	record, err := json.Marshal(provenance)
+	if err != nil {
+		return err
+	}
+	return draft.SetVectors(ctx, kv.VectorInfo{Dim: vectors.Dim, Provenance: record}, vectors, r.resources.Progress)
+}

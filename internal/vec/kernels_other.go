@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package vec
+
+func nativeSets() []kernelSet { return nil }
+
+func prefetch(*byte, int, *uint32, int) {}
