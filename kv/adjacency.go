@@ -107,11 +107,13 @@ func (w *listWriter) writeChunk(to sink, owner side) error {
 
 func mergeArcs(to, stored, edits []Arc) []Arc {
 	for _, edit := range edits {
-		if len(stored) > 0 {
-			at, replaces := slices.BinarySearchFunc(stored, edit, compareArcs)
-			to, stored = append(to, stored[:at]...), stored[at:]
-			if replaces {
-				stored = stored[1:]
+		for group := edit.group(); len(stored) > 0; stored = stored[1:] {
+			next := &stored[0]
+			if next.group() > group || next.group() == group && next.serial > edit.serial {
+				break
+			}
+			if next.group() < group || next.serial < edit.serial { // Otherwise the edit replaces it.
+				to = append(to, *next)
 			}
 		}
 		if edit.flags&removed == 0 {

@@ -100,6 +100,7 @@ type edgeWorker struct {
 	sorted        sortedBucket
 	lists         listWriter
 	stored, edits []Arc
+	ahead         []Arc // of stored, those from the current group on
 	pinned        []Arc // the stored edges that the keys of one group name, in the order of its rows
 	editProps     map[EdgeID][]byte
 

@@ -17,6 +17,8 @@ type idTable struct {
 	long  []byte // the ids that do not fit a word
 	seed  maphash.Seed
 	salt  uint64
+
+	fetched uint64 // only keeps the reads of fetch from being optimised away
 }
 
 const (
@@ -53,14 +55,13 @@ func (t *idTable) shortKey(word uint64) idKey {
 
 func (t *idTable) home(key idKey) int { return int(key.hash) & (len(t.slots) - 2) }
 
-// fetch brings the slots of keys into the cache. The result only keeps the reads from being optimised away.
-//
-//go:noinline
-func (t *idTable) fetch(keys []idKey) (sum uint64) {
+// fetch brings the slots of keys into the cache.
+func (t *idTable) fetch(keys []idKey) {
+	var sum uint64
 	for _, key := range keys {
 		sum += t.slots[t.home(key)]
 	}
-	return sum
+	t.fetched = sum
 }
 
 // find returns the second word of an id's slot, or nil.

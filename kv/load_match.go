@@ -13,7 +13,7 @@ func (w *edgeWorker) resolve(props sink, chunks *pebble.Iterator, owner side, fr
 	if err := w.readSide(chunks, owner); err != nil {
 		return err
 	}
-	w.edits = w.edits[:0]
+	w.edits, w.ahead = w.edits[:0], w.stored
 	for group := range runs(w.sorted.arcs[from:to], func(a, b *Arc) bool { return a.group() == b.group() }) {
 		if err := w.resolveGroup(owner.node, from, len(group)); err != nil {
 			return err
@@ -156,12 +156,14 @@ func (w *edgeWorker) readSide(chunks *pebble.Iterator, owner side) (err error) {
 // those that the rows' keys name, into w.pinned.
 func (w *edgeWorker) parallelTo(rows []Arc) []Arc {
 	group := rows[0].group()
-	start, _ := slices.BinarySearchFunc(w.stored, group, func(arc Arc, group uint64) int { return cmp.Compare(arc.group(), group) })
-	end := start
-	for end < len(w.stored) && w.stored[end].group() == group {
+	for len(w.ahead) > 0 && w.ahead[0].group() < group {
+		w.ahead = w.ahead[1:]
+	}
+	end := 0
+	for end < len(w.ahead) && w.ahead[end].group() == group {
 		end++
 	}
-	candidates := w.stored[start:end]
+	candidates := w.ahead[:end]
 	for _, row := range rows {
 		if row.isPinned() {
 			at, _ := slices.BinarySearchFunc(candidates, row, compareArcs) // The key was read from this edge.
