@@ -80,8 +80,14 @@ func (a *app) runImport(ctx context.Context, path string, job importJob) (report
 	job.load.NoIndex = job.load.NoIndex || job.load.DryRun
 	undoCreation, isNew := creationUndoer(path), false
 	err = a.withDB(path, cairn.Options{}, func(db *cairn.DB) (err error) {
+		err = db.View(func(s *cairn.Snapshot) error {
+			isNew = s.Version() == 0 // Another process may have come first.
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 		report.LoadReport, err = db.Load(ctx, job.load, func(loader *cairn.Loader) (err error) {
-			isNew = loader.Before().Version() == 0
 			report.ImportReport, err = graphio.Import(ctx, loader, job.files, job.read)
 			return err
 		})

@@ -88,6 +88,12 @@ func (l *fileList) check() error {
 		return errors.New("only one file can be standard input")
 	}
 	for _, flag := range l.leading {
+		if !flag.used && slices.Contains(wholeGraphFlags, flag.name) {
+			for i := range l.files {
+				flag.used = true
+				_ = flag.set(&l.files[i], flag.value) // apply has tried it.
+			}
+		}
 		if !flag.used {
 			return fmt.Errorf("--%s is for a file of %s, and there is none", flag.name, flag.kinds[0])
 		}
@@ -95,8 +101,11 @@ func (l *fileList) check() error {
 	return nil
 }
 
+// wholeGraphFlags go to all files if none is of their own kind, since a file of edges or nodes can hold a whole graph.
+var wholeGraphFlags = []string{"label", "merge", "metric"}
+
 var (
-	nodeFiles   = []graphio.Kind{graphio.Nodes, graphio.Edges, graphio.Features, graphio.Vectors}
+	nodeFiles   = []graphio.Kind{graphio.Nodes, graphio.Features, graphio.Vectors}
 	edgeFiles   = []graphio.Kind{graphio.Edges}
 	linkFiles   = []graphio.Kind{graphio.Edges, graphio.Hyperedges}
 	vectorFiles = []graphio.Kind{graphio.Vectors}
@@ -140,7 +149,7 @@ var fileFlags = []fileFlag{
 	{"time-unit", "the unit of times that are numbers: `s|ms|us|ns|days|years`", nil, setText(func(f *importFile) *string { return &f.TimeUnit })},
 	{"as", "the `format`: " + strings.Join(graphio.ImportFormats(), ", "), nil, setText(func(f *importFile) *string { return &f.Format })},
 	{"property", "the `property` that takes vectors (default embedding) or features (default features)", []graphio.Kind{graphio.Vectors, graphio.Features}, setText(func(f *importFile) *string { return &f.Property })},
-	{"metric", "how vectors are compared: `cosine|dot|euclidean`", []graphio.Kind{graphio.Vectors, graphio.Nodes, graphio.Edges}, func(f *importFile, metric string) error {
+	{"metric", "how vectors are compared: `cosine|dot|euclidean`", vectorFiles, func(f *importFile, metric string) error {
 		f.Metric = kv.Metric(metric)
 		return f.Metric.Check()
 	}},

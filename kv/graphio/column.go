@@ -224,5 +224,5 @@ func (c *column) describe() ColumnReport {
 			as += detail.text
 		}
 	}
-	return ColumnReport{strings.TrimPrefix(c.heading, propertyPrefix), as}
+	return ColumnReport{cmp.Or(strings.TrimPrefix(c.heading, propertyPrefix), "(unnamed)"), as}
 }

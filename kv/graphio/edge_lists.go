@@ -81,7 +81,7 @@ func (r *reading) importAdjacency() error {
 	if r.Delimiter != "" {
 		separators = string(r.delimiters())
 	}
-	return r.eachLine(func(number int, line string) error {
+	err := r.eachLine(func(number int, line string) error {
 		if isComment(line) || isMarked(line) && r.report.Rows == 0 {
 			return nil
 		}
@@ -105,6 +105,7 @@ func (r *reading) importAdjacency() error {
 		}
 		return r.ensureNode(number, edge.From)
 	})
+	return r.orEmpty(err)
 }
 
 // ensureNode is for a node that has no edges in a format that does not list nodes.

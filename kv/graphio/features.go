@@ -58,10 +58,7 @@ func (r *reading) importFeatures() error {
 		}
 		return r.describeNode(words[0], props)
 	})
-	if err == nil && r.report.Rows == 0 {
-		return errEmpty
-	}
-	return err
+	return r.orEmpty(err)
 }
 
 func parsePairs(words []string) (features kv.Sparse, err error) {

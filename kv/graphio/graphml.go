@@ -114,11 +114,12 @@ func (g *graphMLReader) read(visit func(*row) error) error {
 	decoder := xml.NewTokenDecoder(g.tokens)
 	for {
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) && g.graphs > 0 {
+		switch {
+		case errors.Is(err, io.EOF) && g.graphs > 0:
 			return nil
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return errors.New("not GraphML: there is no <graph>")
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		start, is := token.(xml.StartElement)

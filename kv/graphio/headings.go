@@ -104,7 +104,7 @@ func endsInID(name string) bool {
 
 // usualNames are squeezed, and best first.
 var usualNames = map[role][]string{
-	idRole:      {"id", "nodeid", "node", "vertexid", "vertex"},
+	idRole:      {"id", "nodeid", "node", "vertexid", "vertex", "indexlevel0"}, // The last is the index of pandas in Parquet.
 	labelRole:   {"labels", "labelv", "label", "nodelabel", "nodetype"},
 	typeRole:    {"type", "labele", "edgetype", "reltype", "relationshiptype", "relationship", "relation", "predicate"},
 	weightRole:  {"weight", "weights", "edgeweight"},

@@ -83,7 +83,7 @@ func (r *reading) read() error {
 		return err
 	case format.kinds != nil && !slices.Contains(format.kinds, r.Kind), r.Kind == Features && format.rows != nil:
 		return fmt.Errorf("the format %s does not hold %s; give the file to --%s, or name another format with --as",
-			r.report.Format, r.Kind, cmp.Or(append(format.kinds, Nodes)...))
+			r.report.Format, r.Kind, append(slices.Clone(format.kinds), Nodes)[0])
 	case format.rows != nil:
 		return format.rows(r.source, r.addRow)
 	}
@@ -99,6 +99,9 @@ func (r *reading) finish() error {
 		if err := r.loader.DefineVectors(property, r.vectors[property], r.Metric); err != nil {
 			return err
 		}
+	}
+	if r.Kind == Edges && len(r.Labels) > 0 && !slices.ContainsFunc(r.layouts, func(l *layout) bool { return l.kind == Nodes }) {
+		return errors.New("the file lists no nodes for --label to go to")
 	}
 	r.describeColumns()
 	return r.checkReferences()

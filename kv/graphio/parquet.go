@@ -46,6 +46,7 @@ func (s *source) readParquet(visit func(*row) error) (err error) {
 			return err
 		}
 	}
+	markHalves(leaves, file.Metadata().Schema)
 	r := &row{layout: s.layoutOf(s.Kind), values: make([]any, len(leaves))}
 	if err := r.nameLeaves(leaves); err != nil {
 		return err
@@ -141,6 +142,19 @@ func appendLeaves(leaves []parquetLeaf, c *parquet.Column, leaf parquetLeaf) (_ 
 	return leaves, nil
 }
 
+// markHalves finds the columns of 16-bit floats, which the library presents as plain bytes.
+func markHalves(leaves []parquetLeaf, schema []meta.SchemaElement) {
+	for _, element := range schema {
+		if !element.Type.Valid {
+			continue
+		}
+		if _, is := element.LogicalType.Value.(*meta.Float16Type); is {
+			leaves[0].value = func(v parquet.Value) (any, error) { return float64(fromHalf(little.Uint16(v.ByteArray()))), nil }
+		}
+		leaves = leaves[1:]
+	}
+}
+
 func (l parquetLeaf) read(values []parquet.Value) (_ any, err error) {
 	switch top := values[0]; {
 	case l.lists > 1:
@@ -193,8 +207,6 @@ func parquetValue(typ parquet.Type) func(parquet.Value) (any, error) {
 		case *meta.UUIDType:
 			b := v.ByteArray()
 			return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:]), nil
-		case *meta.Float16Type:
-			return float64(fromHalf(little.Uint16(v.ByteArray()))), nil
 		case *meta.IntType:
 			if !logical.IsSigned && v.Kind() == parquet.Int32 {
 				return int64(v.Uint32()), nil

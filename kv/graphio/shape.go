@@ -68,7 +68,7 @@ func (s *source) findShape() (shape, error) {
 		}
 	}
 	if isHeader {
-		return found.cut.headedBy(0), nil
+		return found.headedBy(0), nil
 	}
 	return found, nil
 }
@@ -161,7 +161,7 @@ func (s *source) isTitle(c cut) bool {
 	overNumbers := allCells(rest[min(len(rest)-1, titleRows):], 0, isNumber)
 	switch {
 	case isMarked(top.text):
-		return overNumbers || len(top.cells) != width && s.Kind != Hyperedges
+		return overNumbers && !slices.ContainsFunc(top.cells, isNumber) || len(top.cells) != width && s.Kind != Hyperedges
 	case top.err != nil || !hasLetter(top.text) || s.Kind == Hyperedges:
 		return false
 	case c.delimiter != ' ' && top.filled() == 1 && width > 1:
@@ -175,6 +175,9 @@ func (s *source) topIsHeader(rows []sampleRow) (bool, error) {
 	top, rest := rows[0].cells, rows[1:]
 	if isPlaceholderHeader(top) && !allCells(rest, len(top)-1, func(cell string) bool { return hasLetter(cell) && placeholder.MatchString(cell) }) {
 		return hasLetter(strings.Join(top, "")) || top[0] == "" || s.Kind == Vectors && len(top) > 2 && !allCells(rest, len(top)-1, allDigits), nil
+	}
+	if isMarked(rows[0].text) && allCells(rest, 0, isNumber) {
+		return false, fmt.Errorf("%.80q may be a comment or data; give --skip %d or --header no", rows[0].text, rows[0].line)
 	}
 	var dates timeReader
 	isValue := func(cell string) bool {

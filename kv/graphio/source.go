@@ -130,6 +130,14 @@ func (s *source) describeColumns() {
 	}
 }
 
+// orEmpty refuses a file without rows, as a failed export leaves one.
+func (s *source) orEmpty(err error) error {
+	if err == nil && s.report.Rows == 0 {
+		return errEmpty
+	}
+	return err
+}
+
 func (s *source) note(format string, args ...any) {
 	s.report.Notes = append(s.report.Notes, fmt.Sprintf(format, args...))
 }

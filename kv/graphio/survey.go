@@ -12,7 +12,7 @@ import (
 type guess struct {
 	notInt, notFloat, notBool, notTime bool
 
-	hasValue      bool
+	values        int
 	hasLongInt    bool // which a float would round
 	numbers       int  // cells that are numbers
 	firstText     string
@@ -23,17 +23,19 @@ func (g *guess) add(c *column, cell string, line int) {
 	if isMissing(cell) {
 		return
 	}
-	g.hasValue = true
+	g.values++
 	g.notBool = g.notBool || !slices.Contains([]string{"true", "false", "True", "False", "TRUE", "FALSE"}, cell)
 	if looksLikeCode(cell) {
-		g.notInt, g.notFloat, g.notTime = true, true, true
+		g.notInt, g.notFloat = true, true
 	}
 	if _, is := wholeNumber(cell); is {
 		g.notTime, g.hasLongInt = true, g.hasLongInt || len(cell) > 15
 		g.numbers++
 		return
 	}
-	if g.notInt = true; !g.notFloat {
+	if g.notInt = true; g.notFloat && isNumber(cell) {
+		g.numbers++
+	} else if !g.notFloat {
 		if _, err := c.numbers.read(cell); fits(err) {
 			g.numbers++
 		} else {
@@ -61,7 +63,7 @@ func (g *guess) isText() bool { return g.notInt && g.notFloat && g.notBool && g.
 
 func (g *guess) best() valueType {
 	switch {
-	case !g.hasValue:
+	case g.values == 0:
 	case !g.notInt:
 		return intType
 	case !g.notFloat && !g.hasLongInt:
@@ -92,7 +94,7 @@ func (t *table) survey() error {
 			known = append(known, i)
 		}
 	}
-	guesses, rows := make([]guess, len(t.columns)), 0
+	guesses, ambiguous, rows := make([]guess, len(t.columns)), make([]bool, len(t.columns)), 0
 	var err error
 	if len(open)+len(known) > 0 {
 		undecided := slices.Clone(open)
@@ -103,7 +105,7 @@ func (t *table) survey() error {
 			if rows++; rows%sampleLines == 0 {
 				undecided = slices.DeleteFunc(undecided, func(at int) bool { return guesses[at].isText() })
 			}
-			if settled := t.tryKnown(known, r.cells, guesses); settled && len(undecided) == 0 && rows >= sampleLines {
+			if settled := t.tryKnown(known, r.cells, ambiguous); settled && len(undecided) == 0 && rows >= sampleLines {
 				return errEnough
 			}
 			return nil
@@ -114,7 +116,7 @@ func (t *table) survey() error {
 	}
 	for _, at := range open {
 		c, g := &t.columns[at], guesses[at]
-		if c.typ = g.best(); c.typ == stringType && g.numbers > 1 && g.firstText != "" {
+		if c.typ = g.best(); c.typ == stringType && 2*g.numbers > g.values && g.firstText != "" {
 			t.note("%s is text, since line %d has %.40q", c.heading, g.firstTextLine, g.firstText)
 		}
 	}
@@ -126,18 +128,18 @@ func (t *table) survey() error {
 
 // tryKnown lets the cells of a row narrow how the known columns are written, and reports whether none of those has
 // an ambiguous cell left.
-func (t *table) tryKnown(known []int, cells []string, guesses []guess) (settled bool) {
+func (t *table) tryKnown(known []int, cells []string, ambiguous []bool) (settled bool) {
 	settled = true
 	for _, at := range known {
-		c, ambiguous := &t.columns[at], &guesses[at].hasValue
+		c := &t.columns[at]
 		var err error
 		if c.role == weightRole || c.role == propertyRole && c.typ == floatType {
 			_, err = c.numbers.read(cells[at])
 		} else if !isNumber(cells[at]) && !isMissing(cells[at]) {
 			_, err = c.times.readDate(cells[at])
 		}
-		*ambiguous = (*ambiguous || errors.Is(err, errAmbiguous)) && c.numbers.mark == either && c.times.order == either
-		settled = settled && !*ambiguous
+		ambiguous[at] = (ambiguous[at] || errors.Is(err, errAmbiguous)) && c.numbers.mark == either && c.times.order == either
+		settled = settled && !ambiguous[at]
 	}
 	return settled
 }

@@ -31,16 +31,16 @@ func (s *source) readTable(visit func(*row) error) error {
 	if err := t.survey(); err != nil {
 		return err
 	}
-	lastID := ""
+	last := ""
 	err = t.each(func(r *row) error {
-		lastID = r.text(idRole)
+		last = r.cells[0]
 		return visit(r)
 	})
-	t.noteShape(lastID)
+	t.noteShape(last)
 	return err
 }
 
-func (t *table) noteShape(lastID string) {
+func (t *table) noteShape(lastRow string) {
 	described := cmp.Or(delimiterNames[t.delimiter], strconv.QuoteRune(rune(t.delimiter))) + " between cells, "
 	if len(t.columns) == 1 {
 		described = "one column, "
@@ -59,8 +59,8 @@ func (t *table) noteShape(lastID string) {
 	if t.shortRows > 0 {
 		t.note("rows that end early, read with empty cells: %d", t.shortRows)
 	}
-	if t.kind == Nodes && slices.Contains([]string{"total", "totals", "sum", "grandtotal"}, squeezed(lastID)) {
-		t.note("the last row became the node %q; remove it from the file if it is a row of totals", lastID)
+	if slices.Contains([]string{"total", "totals", "sum", "grandtotal"}, squeezed(lastRow)) {
+		t.note("the last row starts with %q and was read as data; remove it if it is a row of totals", lastRow)
 	}
 }
 
@@ -262,5 +262,5 @@ func (t *table) fitRow(cells []string) ([]string, error) {
 		return nil, fmt.Errorf("the row has %d cells, and line %d has %d; if each line is a node and its neighbours, give --as %s",
 			len(cells), t.after+1, width, adjacencyFormat)
 	}
-	return nil, fmt.Errorf("the row has %d cells, and the table has %d columns", len(cells), width)
+	return nil, fmt.Errorf("the table has %d columns, but the row %.60q has %d", width, strings.Join(cells, string(t.delimiter)), len(cells))
 }

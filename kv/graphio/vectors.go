@@ -88,11 +88,12 @@ func (r *reading) importVectors() error {
 				return err
 			}
 		}
-		if id == "" {
+		switch {
+		case id == "":
 			id, err = rows.id(int(r.report.Rows))
-		} else if r.IDs != "" {
+		case r.IDs != "":
 			err = errors.New("the file has ids of its own; leave out --ids")
-		} else if !r.Merge {
+		case !r.Merge:
 			err = seen.add(id)
 		}
 		if err != nil {

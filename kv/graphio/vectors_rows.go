@@ -40,9 +40,9 @@ func (r *row) vectorColumns() ([]int, error) {
 		return nil, fmt.Errorf("both %q and %q hold lists; leave one out with --column NAME:ignore",
 			r.columns[lists[0]].heading, r.columns[lists[1]].heading)
 	}
-	if len(entries) > 1 && r.at[idRole] < 0 && r.IDs == "" && !slices.Contains(lists, entries[0]) {
+	if len(entries) > 1 && r.at[idRole] < 0 && r.IDs == "" && !slices.Contains(lists, entries[0]) && !r.columns[entries[0]].fixed {
 		text := r.rawText(entries[0])
-		if _, isWhole := wholeNumber(text); isWhole && (r.positional || len(lists) == 1) {
+		if _, isWhole := wholeNumber(text); isWhole && (r.positional || len(lists) == 1 || r.stem(entries[0]) != r.stem(entries[1])) {
 			return nil, fmt.Errorf("the first column may hold ids or numbers of the vectors; give --id %d, or --ids rows if there are no ids", entries[0]+1)
 		}
 		if !isNumber(text) {
@@ -58,7 +58,25 @@ func (r *row) vectorColumns() ([]int, error) {
 		}
 		return lists, nil
 	}
-	return slices.DeleteFunc(entries, func(at int) bool { return r.columns[at].heading == "" && r.rawText(at) == "" }), nil
+	entries = slices.DeleteFunc(entries, func(at int) bool { return r.columns[at].heading == "" && r.rawText(at) == "" })
+	return entries, r.checkAlike(entries)
+}
+
+// stem is the name of a column without its number.
+func (l *layout) stem(at int) string { return strings.TrimRight(l.columns[at].name, "0123456789") }
+
+// checkAlike keeps a column such as class from becoming one more dimension beside x0, x1 and x2.
+func (l *layout) checkAlike(entries []int) error {
+	if len(entries) < 3 {
+		return nil
+	}
+	usual := l.stem(entries[len(entries)/2])
+	odd := slices.DeleteFunc(slices.Clone(entries), func(at int) bool { return l.stem(at) == usual || l.columns[at].fixed })
+	if len(odd) == 0 || 2*len(odd) >= len(entries) {
+		return nil
+	}
+	return fmt.Errorf("the column %[1]q is named unlike the dimensions; give --column %[2]s:ignore, or --column %[2]s:float if it is one",
+		l.columns[odd[0]].heading, shellWord(l.columns[odd[0]].heading))
 }
 
 func (r *row) appendEntries(vector []float32, at int) ([]float32, error) {
