@@ -3,17 +3,23 @@ package kv
 import (
 	"encoding/binary"
 	"slices"
+
+	"github.com/cairn/cairn/internal/memory"
 )
 
 // buckets is the first pass of a radix sort of a load's arcs: it files each, in a few bytes, under the high bits of
 // its owner. The second pass sorts one bucket, which fits in cache.
-type buckets []bucket
+type buckets struct {
+	list []bucket
+	blockPool
+}
 
 const (
 	bucketBits  = 10
 	bucketNodes = 1 << bucketBits
 
-	maxBlockBytes = 64 << 10
+	blockBytes   = 4 << 10
+	maxSlabBytes = 16 << 20
 	// A row is the owner's low bits and the flags, the neighbour and the type; then the serial and what the flags name.
 	rowHeadBytes = 8
 )
@@ -24,25 +30,50 @@ type bucket struct {
 	closed [][]byte // Blocks, unlike one growing slice, are never copied.
 }
 
+// A blockPool cuts blocks from slabs, which get huge pages, and hands out again those that have been read. Rows go to
+// a thousand places at once, so with blocks from the heap, page faults and TLB misses outweighed the rest.
+type blockPool struct {
+	free      [][]byte
+	slab      []byte
+	slabBytes int
+}
+
+// take returns an empty block with room for at least size bytes.
+func (p *blockPool) take(size int) (block []byte) {
+	switch last := len(p.free) - 1; {
+	case size > blockBytes:
+		return make([]byte, 0, size)
+	case last >= 0:
+		block, p.free = p.free[last], p.free[:last]
+		return block[:0]
+	case len(p.slab) == 0:
+		p.slabBytes = min(max(blockBytes, 2*p.slabBytes), maxSlabBytes)
+		p.slab = memory.Aligned[byte](p.slabBytes)
+	}
+	block, p.slab = p.slab[:0:blockBytes], p.slab[blockBytes:]
+	return block
+}
+
 // cover makes sure that there is a bucket for a node and all before it.
 func (b *buckets) cover(node uint32) {
-	for int(node>>bucketBits) >= len(*b) {
-		*b = append(*b, bucket{})
+	for int(node>>bucketBits) >= len(b.list) {
+		b.list = append(b.list, bucket{})
 	}
 }
 
-// add files an arc. With hasProps, props is kept beside it.
-func (b *buckets) add(owner uint32, arc Arc, props []byte) {
+// add files an arc. With hasProps, props is kept beside it. The arc comes by pointer, because copying one whose
+// fields were just written stalls the processor.
+func (b *buckets) add(owner uint32, arc *Arc, props []byte) {
 	b.cover(owner)
-	into := &(*b)[owner>>bucketBits]
+	into := &b.list[owner>>bucketBits]
 	if longest := rowHeadBytes + 4*binary.MaxVarintLen64 + len(props); cap(into.open)-len(into.open) < longest {
 		into.closed = append(into.closed, into.open)
-		into.open = make([]byte, 0, max(longest, min(2*cap(into.open), maxBlockBytes)))
+		into.open = b.take(longest)
 	}
-	head := uint64(owner%bucketNodes) | uint64(arc.flags)<<bucketBits | arc.group()<<16
+	head := uint64(owner%bucketNodes) | uint64(arc.flags)<<bucketBits | uint64(arc.Node)<<16 | uint64(arc.typ)<<48
 	row := binary.AppendUvarint(littleEndian.AppendUint64(into.open, head), arc.serial)
 	if arc.flags&storedFlags != 0 {
-		if row = appendMeasures(row, arc, new(int64)); arc.flags&hasProps != 0 {
+		if row = appendMeasures(row, *arc, new(int64)); arc.flags&hasProps != 0 {
 			row = appendSized(row, props)
 		}
 	}
@@ -60,6 +91,7 @@ type sortedBucket struct {
 	unsorted      []Arc
 	unsortedProps [][]byte
 	keys, spare   []rowKey
+	blocks        [][]byte // that props point into
 }
 
 type rowKey struct {
@@ -67,16 +99,23 @@ type rowKey struct {
 	row   uint32
 }
 
-// fill sorts the rows that sources hold for one bucket, and releases them.
-func (s *sortedBucket) fill(number int, sources ...buckets) {
+// fill sorts the rows that sources hold for one bucket, and takes them away. The blocks of the last bucket go to pool.
+func (s *sortedBucket) fill(number int, pool *blockPool, sources ...[]bucket) {
+	for _, block := range s.blocks {
+		if cap(block) == blockBytes {
+			pool.free = append(pool.free, block)
+		}
+	}
+	s.blocks = s.blocks[:0]
 	s.unsorted, s.unsortedProps, s.keys = s.unsorted[:0], s.unsortedProps[:0], s.keys[:0]
 	for _, source := range sources {
 		if number < len(source) {
-			for _, block := range append(source[number].closed, source[number].open) {
-				s.decode(block)
-			}
+			s.blocks = append(append(s.blocks, source[number].closed...), source[number].open)
 			source[number] = bucket{}
 		}
+	}
+	for _, block := range s.blocks {
+		s.decode(block)
 	}
 	s.sortKeys()
 	s.arcs, s.props = s.arcs[:0], s.props[:0]
@@ -103,15 +142,17 @@ func (s *sortedBucket) propsOf(row uint32) []byte {
 func (s *sortedBucket) decode(block []byte) {
 	for d := (decoder{rest: block}); d.more(); {
 		head := d.uint64()
-		arc := Arc{Node: uint32(head >> 16), typ: uint16(head >> 48), flags: uint8(uint16(head) >> bucketBits), Weight: 1}
+		row := len(s.unsorted)
+		s.unsorted = append(s.unsorted, Arc{Weight: 1})
+		arc := &s.unsorted[row]
+		arc.Node, arc.typ, arc.flags = uint32(head>>16), uint16(head>>48), uint8(uint16(head)>>bucketBits)
 		if arc.serial = d.uvarint(); arc.flags&storedFlags != 0 {
-			if d.measures(&arc, new(int64)); arc.flags&hasProps != 0 {
-				gap := make([][]byte, len(s.unsorted)-len(s.unsortedProps))
+			if d.measures(arc, new(int64)); arc.flags&hasProps != 0 {
+				gap := make([][]byte, row-len(s.unsortedProps))
 				s.unsortedProps = append(append(s.unsortedProps, gap...), d.sized())
 			}
 		}
-		s.keys = append(s.keys, rowKey{head%bucketNodes<<48 | head>>16, uint32(len(s.unsorted))})
-		s.unsorted = append(s.unsorted, arc)
+		s.keys = append(s.keys, rowKey{head%bucketNodes<<48 | head>>16, uint32(row)})
 	}
 }
 
@@ -148,7 +189,7 @@ func (s *sortedBucket) sortKeys() {
 type part struct{ first, end, rows int }
 
 // cutParts cuts by the number of rows alone, so that the tables do not depend on the number of threads.
-func cutParts(sources ...buckets) (parts []part) {
+func cutParts(sources ...[]bucket) (parts []part) {
 	const partRows = 1 << 19
 	count := 0
 	for _, source := range sources {

@@ -50,7 +50,7 @@ type Loader struct {
 	records    map[uint32][]byte // the node records that changed
 	vectors    map[string]*loadedVectors
 	listed     *roaring.Bitmap // the nodes given to AddNode or MergeNode
-	named      *roaring.Bitmap // the stored nodes that were mentioned
+	named      []uint64        // a bit for each stored node that was mentioned
 	updated    *roaring.Bitmap
 	hyperedges map[string]int // the next position for each id stem
 	rows       buckets
@@ -84,7 +84,7 @@ func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) 
 		records:    map[uint32][]byte{},
 		vectors:    map[string]*loadedVectors{},
 		listed:     roaring.New(),
-		named:      roaring.New(),
+		named:      make([]uint64, db.head.nextNode/64+1),
 		updated:    roaring.New(),
 		hyperedges: map[string]int{},
 	}
@@ -138,16 +138,18 @@ func (l *Loader) commit(ctx context.Context) (LoadReport, error) {
 			return LoadReport{}, err
 		}
 	}
-	edges, err := l.writeEdges(ctx)
+	edges, err := l.writeGraph(ctx)
 	if err != nil {
 		return LoadReport{}, err
 	}
-	if err := l.writeNodes(ctx); err != nil {
+	report := l.countNodes()
+	if report.Edges = edges; l.options.DryRun {
+		return report, ctx.Err()
+	}
+	if err := l.writeVectors(ctx); err != nil {
 		return LoadReport{}, err
 	}
-	report := l.countNodes()
-	report.Edges = edges
-	if l.options.DryRun || l.stage.empty() && c.catalog == c.base.catalog && db.current.Load() == db.head {
+	if l.stage.empty() && c.catalog == c.base.catalog && db.current.Load() == db.head {
 		return report, ctx.Err()
 	}
 	if err := c.seal(l.before, func() sink { return l.stage.newTable() }); err != nil {
@@ -179,8 +181,9 @@ func (l *Loader) countNodes() (report LoadReport) {
 		return int64(nodes.GetCardinality()) - hyper, hyper
 	}
 	report.Nodes.Added, report.Hyperedges.Added = split(roaring.AndNot(c.set(liveSet), c.base.set(liveSet)))
-	report.Nodes.Updated, report.Hyperedges.Updated = split(roaring.And(l.named, l.updated))
-	report.Nodes.Unchanged, report.Hyperedges.Unchanged = split(roaring.AndNot(l.named, l.updated))
+	named := l.namedSet()
+	report.Nodes.Updated, report.Hyperedges.Updated = split(roaring.And(named, l.updated))
+	report.Nodes.Unchanged, report.Hyperedges.Unchanged = split(roaring.AndNot(named, l.updated))
 	report.Nodes.Removed, report.Hyperedges.Removed = split(roaring.AndNot(c.base.set(liveSet), c.set(liveSet)))
 	return report
 }

@@ -3,7 +3,6 @@ package kv
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -24,8 +23,8 @@ func (l *Loader) AddEdges(edges []Edge) (added int, err error) {
 	}
 	const together = 32
 	var buffer [2 * together]idKey
-	for group := range slices.Chunk(edges, together) {
-		keys := buffer[:0]
+	for added < len(edges) {
+		group, keys := edges[added:min(added+together, len(edges))], buffer[:0]
 		for i := range group {
 			keys = append(keys, l.ids.key(group[i].From), l.ids.key(group[i].To))
 		}
@@ -52,23 +51,26 @@ type plainEdge struct {
 	known bool
 }
 
-// addPlainEdge adds an edge that needs no checks: it has only ends that the load has met, and the last edge's type.
+// addPlainEdge adds an edge that needs no checks: it has only ends that the load knows, and the last edge's type.
 func (l *Loader) addPlainEdge(edge *Edge, fromKey, toKey idKey) bool {
 	if !l.plain.known || edge.Type != l.plain.name || edge.Weight != nil || edge.Props != nil || !edge.Time.IsZero() {
 		return false
 	}
-	from, to := l.ids.find(edge.From, fromKey), l.ids.find(edge.To, toKey)
-	if from == nil || to == nil || *from&*to&namedBit == 0 {
+	from, hasFrom := l.ids.find(edge.From, fromKey)
+	to, hasTo := l.ids.find(edge.To, toKey)
+	if !hasFrom || !hasTo {
 		return false
 	}
-	l.rows.add(uint32(*from), Arc{Node: uint32(*to), typ: l.plain.typ}, nil)
+	l.name(from)
+	l.name(to)
+	l.rows.add(from, &Arc{Node: to, typ: l.plain.typ}, nil)
 	return true
 }
 
 func (l *Loader) addEdge(edge Edge, fromKey, toKey idKey) error {
 	from, arc, props, err := l.compileRow(edge, fromKey, toKey)
 	if err == nil {
-		l.rows.add(from, arc, props)
+		l.rows.add(from, &arc, props)
 	}
 	return err
 }
@@ -113,20 +115,20 @@ type edgeWorker struct {
 	changedNodes []uint32 // the hyperedges whose weight changed
 }
 
-// writeEdges makes two passes. The first goes by source, decides what becomes of each row, and writes the outgoing
-// lists; the second writes the same edits to the incoming lists.
-func (l *Loader) writeEdges(ctx context.Context) (counts Counts, err error) {
+// writeGraph makes two passes. The first goes by source, decides what becomes of each row, and writes the outgoing
+// lists; the second writes the same edits to the incoming lists, and beside them the nodes.
+func (l *Loader) writeGraph(ctx context.Context) (counts Counts, err error) {
 	workers := make([]*edgeWorker, l.before.db.threads)
 	for i := range workers {
 		workers[i] = &edgeWorker{Loader: l, editProps: map[EdgeID][]byte{}}
 	}
-	if err := l.pass(ctx, "writing edges", workers, outPrefix, l.rows); err != nil {
+	if err := l.pass(ctx, "writing edges", workers, outPrefix, [][]bucket{l.rows.list}); err != nil {
 		return Counts{}, err
 	}
 	c := l.change
-	var mirrors []buckets
+	var mirrors [][]bucket
 	for _, w := range workers {
-		mirrors = append(mirrors, w.mirrors)
+		mirrors = append(mirrors, w.mirrors.list)
 		c.nextSerial = max(c.nextSerial, w.lastSerial)
 		l.updated.AddMany(w.changedNodes)
 		for number, name := range c.catalog.Types.list {
@@ -142,19 +144,24 @@ func (l *Loader) writeEdges(ctx context.Context) (counts Counts, err error) {
 	if l.options.DryRun {
 		return counts, nil
 	}
-	return counts, l.pass(ctx, "writing reverse edges", workers, inPrefix, mirrors...)
+	return counts, l.pass(ctx, "writing reverse edges", workers, inPrefix, mirrors, l.writeNumbers, l.writeRecords)
 }
 
-func (l *Loader) pass(ctx context.Context, name string, workers []*edgeWorker, prefix byte, sources ...buckets) error {
+// pass writes the lists of one direction, and beside them a table for each of others.
+func (l *Loader) pass(ctx context.Context, name string, workers []*edgeWorker, prefix byte, sources [][]bucket, others ...func(sink) error) error {
 	parts, rows := cutParts(sources...), 0
 	for _, p := range parts {
 		rows += p.rows
 	}
-	if len(parts) == 0 {
-		return nil
+	var meter *progress.Meter
+	if rows > 0 {
+		meter = progress.Start(l.options.Progress, name, rows)
 	}
-	meter := progress.Start(l.options.Progress, name, rows)
-	return parallel.For(ctx, len(workers), len(parts), func(worker, index int) error {
+	return parallel.For(ctx, len(workers), len(others)+len(parts), func(worker, index int) error {
+		if index < len(others) {
+			return l.stage.write(others[index])
+		}
+		index -= len(others)
 		defer meter.Add(parts[index].rows)
 		return l.before.iterate(kindSpan(prefix), func(chunks *pebble.Iterator) error {
 			return workers[worker].writePart(chunks, prefix, parts[index], sources)
@@ -162,10 +169,10 @@ func (l *Loader) pass(ctx context.Context, name string, workers []*edgeWorker, p
 	})
 }
 
-func (w *edgeWorker) writePart(chunks *pebble.Iterator, prefix byte, p part, sources []buckets) error {
+func (w *edgeWorker) writePart(chunks *pebble.Iterator, prefix byte, p part, sources [][]bucket) error {
 	lists, props := w.stage.newTable(), w.stage.newTable()
 	for number := p.first; number < p.end; number++ {
-		w.sorted.fill(number, sources...)
+		w.sorted.fill(number, &w.mirrors.blockPool, sources...)
 		for low := range bucketNodes {
 			from, to := w.sorted.starts[low], w.sorted.starts[low+1]
 			if from == to && (w.sync == nil || prefix != outPrefix) {

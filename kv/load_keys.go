@@ -56,9 +56,9 @@ func (l *Loader) addKeyedEdge(edge Edge, key string) error {
 		arc.serial = old.serial
 	default:
 		arc.serial = newEdgeSerial
-		l.rows.add(old.from, Arc{Node: old.to, typ: old.typ, serial: old.serial, flags: removed}, nil)
+		l.rows.add(old.from, &Arc{Node: old.to, typ: old.typ, serial: old.serial, flags: removed}, nil)
 	}
-	l.rows.add(from, arc, props)
+	l.rows.add(from, &arc, props)
 	return nil
 }
 

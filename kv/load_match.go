@@ -14,11 +14,15 @@ func (w *edgeWorker) resolve(props sink, chunks *pebble.Iterator, owner side, fr
 		return err
 	}
 	w.edits, w.ahead = w.edits[:0], w.stored
-	for group := range runs(w.sorted.arcs[from:to], func(a, b *Arc) bool { return a.group() == b.group() }) {
-		if err := w.resolveGroup(owner.node, from, len(group)); err != nil {
+	for rows := w.sorted.arcs; from < to; {
+		end := from + 1
+		for end < to && rows[end].Node == rows[from].Node && rows[end].typ == rows[from].typ {
+			end++
+		}
+		if err := w.resolveGroup(owner.node, from, end-from); err != nil {
 			return err
 		}
-		from += len(group)
+		from = end
 	}
 	if w.sync != nil {
 		for _, arc := range w.stored {
@@ -29,11 +33,13 @@ func (w *edgeWorker) resolve(props sink, chunks *pebble.Iterator, owner side, fr
 		slices.SortFunc(w.edits, compareArcs)
 	}
 	for _, edit := range w.edits {
-		w.mirrors.add(edit.Node, edit.mirror(owner.node), nil)
+		target := edit.Node
+		edit.Node, edit.flags = owner.node, edit.flags|incoming
+		w.mirrors.add(target, &edit, nil)
 		if len(w.editProps) == 0 {
 			continue
 		}
-		id := edit.EdgeID(owner.node)
+		id := edit.EdgeID(target)
 		if encoded, changed := w.editProps[id]; changed {
 			delete(w.editProps, id)
 			if err := setOrDelete(props, edgePropsKey(id), encoded); err != nil {
@@ -63,6 +69,13 @@ func (w *edgeWorker) resolveGroup(owner uint32, from, count int) (err error) {
 	serial, start := w.change.base.nextSerial, len(w.edits)
 	for i := from; i < from+count; i++ {
 		row := w.sorted.arcs[i]
+		if len(candidates) == 0 && row.flags&hasProps == 0 { // The usual row needs none of what follows.
+			serial++
+			w.edits = append(w.edits, row)
+			w.edits[len(w.edits)-1].serial = serial
+			w.added.add(row.typ, 1)
+			continue
+		}
 		var old Arc
 		switch {
 		case row.serial == 0 && len(candidates) > 0:

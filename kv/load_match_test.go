@@ -10,13 +10,16 @@ import (
 )
 
 func TestIDTableAgreesWithAMap(t *testing.T) {
-	r, table, reference := rand.New(rand.NewPCG(1, 1)), newIDTable(), map[string]uint64{}
-	for node := range uint64(30_000) {
-		id := strings.Repeat("\x00", r.IntN(3)) + fmt.Sprint(r.IntN(3000)) + strings.Repeat("x", r.IntN(9))
+	r, table, reference := rand.New(rand.NewPCG(1, 1)), newIDTable(), map[string]uint32{}
+	for node := range uint32(30_000) {
+		id := fmt.Sprint(r.IntN(1 + r.IntN(1<<r.IntN(30))))
+		if r.IntN(3) == 0 {
+			id = []string{"", "0", "\x00", "/", ":", "\xFF"}[r.IntN(6)] + id + strings.Repeat(":", r.IntN(3))
+		}
 		want, known := reference[id]
-		entry := table.find(id, table.key(id))
-		if wantEqual(t, "found "+id, entry != nil, known); known {
-			wantEqual(t, "node of "+id, uint64(uint32(*entry)), want)
+		got, found := table.find(id, table.key(id))
+		if wantEqual(t, "found "+id, found, known); known {
+			wantEqual(t, "node of "+id, got, want)
 		} else {
 			table.add(id, table.key(id), node)
 			reference[id] = node

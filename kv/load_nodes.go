@@ -2,13 +2,10 @@ package kv
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/cairn/cairn/internal/parallel"
 )
 
 // AddNode is [Loader.MergeNode], but returns [ErrExists] if this load has already listed the id.
@@ -108,15 +105,6 @@ func (l *Loader) AddHyperedge(hyperedge Hyperedge) error {
 	return l.must(l.change.writeHyperedge(id, hyperedge, putNode, func(member Edge) error {
 		return l.addEdge(member, l.ids.key(member.From), l.ids.key(member.To))
 	}))
-}
-
-func (l *Loader) writeNodes(ctx context.Context) error {
-	jobs := []func(sink) error{l.writeNumbers, l.writeRecords}
-	err := parallel.For(ctx, l.before.db.threads, len(jobs), func(_, job int) error { return l.stage.write(jobs[job]) })
-	if err != nil {
-		return err
-	}
-	return l.writeVectors(ctx)
 }
 
 func (l *Loader) writeNumbers(to sink) error {

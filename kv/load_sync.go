@@ -42,7 +42,7 @@ func (s *syncScope) removes(owner uint32, arc Arc) bool {
 	return s.types.of(arc.typ) > 0 || s.doomed.Contains(owner) || s.doomed.Contains(arc.Node)
 }
 
-// removeUnnamed removes the nodes and labels that the load no longer has. Their edges go in writeEdges.
+// removeUnnamed removes the nodes and labels that the load no longer has. Their edges go in writeGraph.
 func (l *Loader) removeUnnamed() error {
 	scope, base := l.sync, l.change.base
 	doomed, err := l.hyperedgesInScope()
@@ -68,7 +68,7 @@ func (l *Loader) removeUnnamed() error {
 			}
 		}
 	}
-	scope.doomed = roaring.AndNot(doomed, l.named)
+	scope.doomed = roaring.AndNot(doomed, l.namedSet())
 	for node := range roaring.Values(scope.doomed) {
 		if err := l.removeNode(node); err != nil {
 			return err
