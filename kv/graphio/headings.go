@@ -135,7 +135,7 @@ var (
 	// codeWords name columns that hold text even if it is all digits.
 	codeWords = []string{
 		"zip", "zipcode", "postal", "postalcode", "postcode", "plz", "phone", "telephone", "fax",
-		"isbn", "ean", "upc", "sku", "ssn", "fips",
+		"isbn", "ean", "upc", "sku", "ssn", "fips", "version",
 	}
 )
 

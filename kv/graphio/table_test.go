@@ -106,6 +106,8 @@ func TestEdgeTables(t *testing.T) {
 		{name: "cut short", content: zipped("src,dst\na,b\n")[:24], refusal: "cut short"},
 		{name: "Gephi", content: "Source,Target,Type,Weight\na,b,Undirected,2\n", want: "a>b *2"},
 		{name: "neo4j-admin", content: ":START_ID(A),n:int[],:END_ID(B),:TYPE,x\n1,2;3,1,R,4\n", want: `A:1>B:1 :R n=(2 3) x="4"`},
+		{name: "Gremlin", content: "~from,~to,~label\na,b,knows\n", want: "a>b :knows"},
+		{name: "other delimiter", content: "1:2\n2:3\n", refusal: "--delimiter"},
 		{name: "LDBC", content: "Person.id|Tag.id\n1|1\n", want: "Person:1>Tag:1"},
 	})
 }
@@ -140,6 +142,7 @@ func TestHyperedgeTables(t *testing.T) {
 	runCases(t, Hyperedges, []readCase{
 		{name: "header", content: "members,weight\na|b,2\n", want: "[a b] *2\na\nb"},
 		{name: "one column", content: "members\na|b\nb|c\n", want: "[a b]\n[b c]\na\nb\nc"},
+		{name: "other separators", content: "members\na;b\nb;c\n", refusal: "joined by |"},
 		{name: "bare", content: "1,2,3\n2,3\n", want: "1\n2\n3\n[1 2 3]\n[2 3]"},
 		{name: "bare with more", content: "1|2,5\n3,5\n", refusal: "--columns members"},
 	})
