@@ -2,10 +2,12 @@ package cairn
 
 import (
 	"cmp"
-	"context"
 
+	"github.com/cairn/cairn/embedder"
+	"github.com/cairn/cairn/index"
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/kv"
+	"github.com/cairn/cairn/query"
 	"github.com/cairn/cairn/walkers"
 )
 
@@ -46,8 +48,8 @@ type Options struct {
 	MustExist bool
 	// Threads is how many cores long work uses. Zero means all but one.
 	Threads int
-	// MemoryBytes bounds the caches of stored blocks and of adjacency. Zero means 2 GiB. Vectors that are being
-	// trained, loaded or searched come on top.
+	// MemoryBytes bounds each of Cairn's caches: of stored blocks, of adjacency, and of an index's exact vectors. Zero
+	// means 2 GiB. What is being loaded or trained, and the codes of an index, come on top.
 	MemoryBytes int64
 }
 
@@ -55,6 +57,8 @@ type Options struct {
 type DB struct {
 	store     *kv.DB
 	resources walkers.Resources
+	searcher  query.Searcher
+	upkeep    *upkeep
 }
 
 // Open opens the database in the folder at path, and creates it if the folder is missing or empty. One process opens
@@ -65,16 +69,27 @@ func Open(path string, options *Options) (*DB, error) {
 		return nil, refusal.Errorf("Threads and MemoryBytes must not be negative")
 	}
 	memory := cmp.Or(o.MemoryBytes, 2<<30)
-	blockCache := min(memory/8, 128<<20)
+	blockCache := min(memory/8, 64<<20)
 	store, err := kv.Open(path, &kv.Options{ReadOnly: o.ReadOnly, MustExist: o.MustExist, Threads: o.Threads, CacheBytes: blockCache})
 	if err != nil {
 		return nil, err
 	}
-	return &DB{store: store, resources: walkers.Resources{Threads: o.Threads, MemoryBytes: memory - blockCache}}, nil
+	db := &DB{
+		store:     store,
+		resources: walkers.Resources{Threads: o.Threads, MemoryBytes: memory - blockCache},
+		searcher:  query.Searcher{Indexes: index.NewCache(memory - blockCache), Threads: o.Threads, WhyNoVector: embedder.WhyNoVector},
+	}
+	db.upkeep = db.startUpkeep(!o.ReadOnly)
+	return db, nil
 }
 
 // Close closes the database. Work that is still running fails with [ErrClosed].
-func (db *DB) Close() error { return db.store.Close() }
+func (db *DB) Close() error {
+	db.upkeep.cancel()
+	err := db.store.Close()
+	<-db.upkeep.stopped
+	return err
+}
 
 // A Snapshot reads the database as it was at one moment.
 type Snapshot struct {
@@ -98,18 +113,6 @@ type Tx struct {
 //
 // Updates run one at a time, so write should be quick, and must not start another write on the same database.
 func (db *DB) Update(write func(*Tx) error) error {
+	defer db.upkeep.wake()
 	return db.store.Update(func(tx *kv.Tx) error { return write(&Tx{tx, db}) })
-}
-
-// LoadOptions are the settings of [DB.Load].
-type LoadOptions struct {
-	kv.LoadOptions
-	// NoIndex stores vectors for exact search only.
-	NoIndex bool
-}
-
-// Load writes many nodes and edges at once, atomically and many times faster than [DB.Update]. Loading the same data
-// again changes nothing. Package graphio fills a Loader from files.
-func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) error) (LoadReport, error) {
-	return db.store.Load(ctx, options.LoadOptions, fill)
 }

@@ -14,6 +14,7 @@ import (
 // If property already holds an embedding, the settings and options that are not given are taken from its record, and
 // a nil method means the same method. Otherwise a nil method means [embedder.DeepWalk].
 func (db *DB) Embed(ctx context.Context, property string, method embedder.Method, options ...embedder.Option) (embedder.Report, error) {
+	defer db.upkeep.wake()
 	return embedder.Embed(ctx, db.store, db.resources, property, method, options...)
 }
 

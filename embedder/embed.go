@@ -7,6 +7,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/cairn/cairn/index"
 	"github.com/cairn/cairn/internal/parallel"
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/internal/vec"
@@ -139,5 +140,10 @@ func (r *request) store(ctx context.Context, draft *kv.Draft, provenance Provena
 	if err != nil {
 		return err
 	}
-	return draft.SetVectors(ctx, kv.VectorInfo{Dim: vectors.Dim, Provenance: record}, vectors, r.resources.Progress)
+	info := kv.VectorInfo{Dim: vectors.Dim, Metric: kv.Cosine, Provenance: record}
+	if err := draft.SetVectors(ctx, info, vectors, r.resources.Progress); err != nil || r.noIndex {
+		return err
+	}
+	work := index.Work{Threads: r.resources.Threads, Progress: r.resources.Progress}
+	return draft.SetIndex(index.VectorBuilder(ctx, work, info.Metric, vectors))
 }

@@ -83,8 +83,9 @@ func (c checker) ids() error {
 	ids, named := c.newLedger(), roaring.New()
 	err := c.each(kindSpan(idPagePrefix), 5, func(key, _ []byte) error {
 		page, err := c.readIDPage(bigEndian.Uint32(key[1:]))
-		for i, id := range page.ids {
-			if node := page.number*idsPerPage + uint32(i); id != "" {
+		for i := range uint32(idsPerPage) {
+			node := page.number*idsPerPage + i
+			if id := page.id(node); id != "" {
 				if err := c.exists(node, "an id page"); err != nil {
 					return err
 				}

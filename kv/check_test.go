@@ -20,8 +20,12 @@ func TestCheckMissesNoLostRecord(t *testing.T) {
 	must(t, db.View(func(s *Snapshot) error {
 		return s.scan(span{}, func(key, _ []byte) error { keys = append(keys, bytes.Clone(key)); return nil })
 	}))
-	wantEqual(t, "records", len(keys), 15)
+	wantEqual(t, "records", len(keys), 16)
+	indexSet := append(spaceSet(db.head.catalog.Indexes["v"].Space).prefix(), 0, 0, 0, 0)
 	for _, key := range keys {
+		if bytes.Equal(key, indexSet) {
+			continue // Only the index's own package can tell what it has missed.
+		}
 		copied := disk.CrashClone(vfs.CrashCloneCfg{})
 		damaged, err := open(copied, "db", Options{})
 		must(t, err)

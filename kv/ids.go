@@ -17,7 +17,8 @@ const (
 
 type idPage struct {
 	number uint32
-	ids    []string
+	text   string // the ids, end to end
+	starts [idsPerPage + 1]uint32
 }
 
 // idCache is a direct-mapped cache that all snapshots share. That is sound because a node's id never changes: a page
@@ -82,21 +83,25 @@ func (s *Snapshot) IDs(nodes *roaring.Bitmap) ([]string, error) {
 }
 
 func (p *idPage) id(node uint32) string {
-	if p == nil || p.number != node/idsPerPage || int(node%idsPerPage) >= len(p.ids) {
+	if p == nil || p.number != node/idsPerPage {
 		return ""
 	}
-	return p.ids[node%idsPerPage]
+	return p.text[p.starts[node%idsPerPage]:p.starts[node%idsPerPage+1]]
 }
 
 func (s *Snapshot) readIDPage(number uint32) (*idPage, error) {
-	page := &idPage{number, make([]string, 0, idsPerPage)}
+	page := &idPage{number: number}
 	_, err := s.get(numberedKey(idPagePrefix, number), func(value []byte) error {
-		text, d := string(value), decoder{rest: value}
-		for d.more() {
-			size := len(d.sized())
-			end := len(text) - len(d.rest)
-			page.ids = append(page.ids, text[end-size:end])
+		var text strings.Builder
+		text.Grow(len(value))
+		d := decoder{rest: value}
+		for i := range idsPerPage {
+			if d.more() {
+				text.Write(d.sized())
+			}
+			page.starts[i+1] = uint32(text.Len())
 		}
+		page.text = text.String()
 		return d.finish("id page")
 	})
 	return page, err

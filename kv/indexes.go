@@ -15,12 +15,13 @@ import (
 type Index struct {
 	// Build is different for each index that is built while the database is open.
 	Build uint32
-	// Header is what the builder wanted kept in memory.
+	// Header is what the builder wanted kept in memory. It is empty for the index that a new vector property starts
+	// with, which has no records.
 	Header []byte
 	// Journal lists the committed changes since the index was built, as node numbers. Among the snapshots of one open
 	// database it only grows at its end, so what was derived from the start of it can be kept. It must not be modified.
 	Journal []uint32
-	// Uncommitted is the nodes that the reading transaction has changed, or nil. It must not be modified.
+	// Uncommitted is the nodes that the reading transaction has changed. It must not be modified.
 	Uncommitted *roaring.Bitmap
 
 	snapshot *Snapshot
@@ -33,7 +34,7 @@ type IndexBuilder func(put func(key, value []byte) error) (header []byte, err er
 func (s *Snapshot) Index(property string) (Index, bool) {
 	stored, exists := s.state.catalog.Indexes[property]
 	index := Index{Build: stored.Space, Header: stored.Header, Journal: s.state.journals[stored.Space], snapshot: s}
-	if s.tx != nil {
+	if index.Uncommitted = noNodes; s.tx != nil && exists {
 		index.Uncommitted = s.tx.change.watched[property]
 	}
 	return index, exists

@@ -44,13 +44,14 @@ func (l *Loader) readAllIDs() error {
 			return err
 		}
 		keys = keys[:0]
-		for _, id := range page.ids {
-			keys = append(keys, l.ids.key(id))
+		for i := range uint32(idsPerPage) {
+			keys = append(keys, l.ids.key(page.id(number*idsPerPage+i)))
 		}
 		l.ids.fetch(keys)
-		for i, id := range page.ids {
-			if _, known := l.ids.find(id, keys[i]); id != "" && !known {
-				l.ids.add(id, keys[i], number*idsPerPage+uint32(i))
+		for i, key := range keys {
+			node := number*idsPerPage + uint32(i)
+			if _, known := l.ids.find(page.id(node), key); page.id(node) != "" && !known {
+				l.ids.add(page.id(node), key, node)
 			}
 		}
 	}

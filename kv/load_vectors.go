@@ -91,11 +91,8 @@ func (l *Loader) Vectors(property string) (VectorInfo, Vectors, error) {
 	})
 }
 
-// HasIndex reports whether a property will have an index after the load.
-func (l *Loader) HasIndex(property string) bool {
-	_, exists := l.change.catalog.Indexes[property]
-	return exists
-}
+// DropIndex is as [Tx.DropIndex].
+func (l *Loader) DropIndex(property string) { l.change.dropIndex(property) }
 
 // SetIndex replaces the index over a property with one that describes the load so far.
 func (l *Loader) SetIndex(property string, build IndexBuilder) error {

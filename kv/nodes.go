@@ -56,8 +56,19 @@ func (s *Snapshot) NodeAt(number uint32) (node Node, err error) {
 
 // Labels returns the labels of the node with the given number, in alphabetical order.
 func (s *Snapshot) Labels(node uint32) ([]string, error) {
-	stored, err := s.nodeRecord(node)
-	return s.labelNames(stored), err
+	const fewLabels = 32 // Asking that many sets in memory is quicker than one read.
+	known := len(s.state.catalog.Labels.list)
+	if known > fewLabels {
+		stored, err := s.nodeRecord(node)
+		return s.labelNames(stored), err
+	}
+	var stored record
+	for label := range uint16(known) {
+		if s.state.set(labelSet(label)).Contains(node) {
+			stored.labels = append(stored.labels, label)
+		}
+	}
+	return s.labelNames(stored), s.usable()
 }
 
 func (s *Snapshot) labelNames(stored record) (labels []string) {

@@ -7,10 +7,7 @@ import (
 )
 
 // A setID names a set of nodes. Sets are held in memory, and stored in chunks so that a write rewrites little.
-type setID struct {
-	kind byte
-	id   uint32
-}
+type setID struct{ kind, id uint32 }
 
 const (
 	liveKind  = 'a' // the nodes that exist
@@ -25,7 +22,7 @@ var liveSet = setID{kind: liveKind}
 func labelSet(label uint16) setID { return setID{labelKind, uint32(label)} }
 func spaceSet(space uint32) setID { return setID{spaceKind, space} }
 
-func (id setID) prefix() []byte { return bigEndian.AppendUint32([]byte{setPrefix, id.kind}, id.id) }
+func (id setID) prefix() []byte { return bigEndian.AppendUint32([]byte{setPrefix, byte(id.kind)}, id.id) }
 
 func compareSetIDs(a, b setID) int { return bytes.Compare(a.prefix(), b.prefix()) }
 
@@ -59,7 +56,7 @@ func readSets(from *Snapshot) (map[setID]*roaring.Bitmap, error) {
 		if len(key) != 10 || chunk.UnmarshalBinary(value) != nil {
 			return corrupt("malformed node set %q", key)
 		}
-		if id := (setID{key[1], bigEndian.Uint32(key[2:])}); sets[id] == nil {
+		if id := (setID{uint32(key[1]), bigEndian.Uint32(key[2:])}); sets[id] == nil {
 			sets[id] = chunk
 		} else {
 			sets[id].Or(chunk)

@@ -37,6 +37,15 @@ const (
 	sparseTag
 )
 
+// Canonical returns a value as it would be read back if it were stored as a property.
+func Canonical(value any) (any, error) {
+	encoded, err := encodeValue(value)
+	if err != nil {
+		return nil, err
+	}
+	return decodeValue(encoded)
+}
+
 // encodeValue returns nil for a nil value.
 func encodeValue(value any) ([]byte, error) {
 	if value == nil {

@@ -2,6 +2,7 @@ package kv
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -56,6 +57,12 @@ func (s *Snapshot) VectorInfo(property string) (VectorInfo, error) {
 	return column.VectorInfo, err
 }
 
+// HasVectors reports whether a property is a vector property.
+func (s *Snapshot) HasVectors(property string) bool {
+	_, exists := s.state.catalog.Columns[property]
+	return exists
+}
+
 func (s *Snapshot) column(property string) (column, error) {
 	columns := s.state.catalog.Columns
 	if found, ok := columns[property]; ok {
@@ -89,6 +96,18 @@ func (s *Snapshot) Vector(property string, node uint32) ([]float32, error) {
 		return nil, err
 	}
 	return nil, fmt.Errorf("node %q has %w in %q", id, ErrNoVector, property)
+}
+
+// Vectors reads all vectors of a property into memory.
+func (s *Snapshot) Vectors(ctx context.Context, property string) (Vectors, error) {
+	holders, dim := s.VectorSet(property), s.state.catalog.Columns[property].Dim
+	count := int(holders.GetCardinality())
+	all := Vectors{make([]uint32, 0, count), dim, make([]float32, 0, count*dim)}
+	err := s.ScanVectors(property, holders, func(node uint32, vector []float32) error {
+		all.Nodes, all.Data = append(all.Nodes, node), append(all.Data, vector...)
+		return ctx.Err()
+	})
+	return all, err
 }
 
 // ScanVectors passes to visit, in order, the vector of each of nodes that has one. visit must not keep the slice.
@@ -147,10 +166,12 @@ func (c *change) setColumn(property string, info VectorInfo, space uint32) {
 	c.editCatalog().Columns[strings.Clone(property)] = column{info, space}
 }
 
-// columnFor returns the column of a vector property, and starts one if need be.
+// columnFor returns the column of a vector property, and starts one if need be. A new one has an empty index, so
+// that its vectors are in the journal until there are enough to build one from.
 func (db *DB) columnFor(c *change, property string, dim int) column {
 	if _, exists := c.catalog.Columns[property]; !exists {
 		c.setColumn(property, VectorInfo{Dim: dim}, db.newSpace())
+		c.setIndex(strings.Clone(property), indexRecord{Space: db.newSpace()}, noNodes)
 	}
 	return c.catalog.Columns[property]
 }
@@ -164,8 +185,11 @@ func (db *DB) defineVectors(c *change, property string, dim int, metric Metric) 
 		return invalid("property %q holds vectors of %d dimensions, not %d", property, column.Dim, dim)
 	}
 	if metric != "" && metric != column.Metric {
+		_, indexed := c.catalog.Indexes[property]
 		column.Metric = metric
-		c.setColumn(property, column.VectorInfo, column.Space)
+		if c.setColumn(property, column.VectorInfo, column.Space); indexed {
+			c.setIndex(property, indexRecord{Space: db.newSpace()}, c.set(spaceSet(column.Space)))
+		}
 	}
 	return nil
 }

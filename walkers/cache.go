@@ -59,7 +59,7 @@ func (g *Graph) startCache(ctx context.Context, surveyed []*block) error {
 		filled += arcs
 		c.windows[len(c.windows)-1].end, largest = uint32(end), max(largest, filled)
 	}
-	c.spans, c.targets = memory.Aligned[span](g.Len()), memory.Aligned[uint32](int(largest))
+	c.spans, c.targets = memory.Huge(make([]span, g.Len())), memory.Huge(make([]uint32, largest))
 	if g.evenWeight == 0 {
 		c.weights, c.aliases, c.strengths = make([]float32, largest), make([]random.Alias, largest), make([]float32, g.Len())
 	}

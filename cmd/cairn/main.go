@@ -57,9 +57,12 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	a.addFlags(root.PersistentFlags())
 	root.AddCommand(
+		a.demoCommand(),
 		a.importCommand(),
 		a.exportCommand(),
 		a.embedCommand(),
+		a.similarCommand(),
+		a.indexCommand(),
 		a.walkCommand(),
 		a.statsCommand(),
 		a.checkCommand(),

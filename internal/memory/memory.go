@@ -13,19 +13,20 @@ const (
 	hugePage  = 2 << 20
 )
 
-// Aligned returns n zeros that start on a cache line. Large arrays ask for huge pages, because random access to them
-// is otherwise bound by TLB misses.
+// Aligned returns n zeros that start on a cache line.
 func Aligned[T Number](n int) []T {
 	size := int(unsafe.Sizeof(T(0)))
-	alignment := cacheLine
-	if n*size >= hugePage {
-		alignment = hugePage
-	}
-	padded := make([]T, n+alignment/size)
-	skip := int(-uintptr(unsafe.Pointer(&padded[0]))&uintptr(alignment-1)) / size
-	array := padded[skip : skip+n : skip+n]
-	if alignment == hugePage {
-		adviseHugePages(Bytes(array))
+	padded := make([]T, n+cacheLine/size)
+	skip := int(-uintptr(unsafe.Pointer(&padded[0]))%cacheLine) / size
+	return padded[skip : skip+n : skip+n]
+}
+
+// Huge asks for huge pages under an array, and returns it. Random access to a large array is otherwise bound by TLB
+// misses. It is not for an array of which only parts will be touched, since each touch then costs a whole huge page.
+func Huge[T Number](array []T) []T {
+	region := Bytes(array)
+	if skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(region))) % hugePage); len(region)-skip >= hugePage {
+		adviseHugePages(region[skip:][:(len(region)-skip)/hugePage*hugePage])
 	}
 	return array
 }

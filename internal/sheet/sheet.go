@@ -22,10 +22,12 @@ func Unescape(cell string) string {
 	return cell
 }
 
+var startsFormula = [256]bool{'=': true, '+': true, '-': true, '@': true, '\t': true, '\r': true}
+
 // needsEscape looks past apostrophes, so that text which only looks escaped survives a round trip.
 func needsEscape(text string) bool {
 	text = strings.TrimLeft(text, "'")
-	if text == "" || !strings.ContainsRune("=+-@\t\r", rune(text[0])) {
+	if text == "" || !startsFormula[text[0]] {
 		return false
 	}
 	_, err := strconv.ParseFloat(text, 64)

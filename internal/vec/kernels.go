@@ -2,11 +2,12 @@ package vec
 
 // A kernelSet is the kernels for one instruction set.
 type kernelSet struct {
-	name  string
-	train func(t Table, center uint32, pairs *Pairs)
+	name     string
+	train    func(t Table, center uint32, pairs *Pairs)
+	codeDots func(c Codes, query []int8, rows []uint32, dots []int32)
 }
 
-var portable = kernelSet{name: "portable", train: trainPortable}
+var portable = kernelSet{name: "portable", train: trainPortable, codeDots: codeDotsPortable}
 
 // available is the sets that this processor can run, slowest first.
 var available = append([]kernelSet{portable}, nativeSets()...)

@@ -278,6 +278,295 @@ GLOBL float3f317218<>(SB), RODATA|NOPTR, $4
 DATA float3f800000<>+0(SB)/4, $0x3f800000
 GLOBL float3f800000<>(SB), RODATA|NOPTR, $4
 
+// func codeDotsAVX2(table *int8, query *int8, rowBytes int, rows *uint32, dots *int32, count int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·codeDotsAVX2(SB), NOSPLIT, $0-48
+	MOVQ   table+0(FP), AX
+	MOVQ   query+8(FP), CX
+	MOVQ   rowBytes+16(FP), DX
+	MOVQ   rows+24(FP), BX
+	MOVQ   dots+32(FP), SI
+	MOVQ   count+40(FP), DI
+	VXORPS Y0, Y0, Y0
+	XORQ   R8, R8
+
+loop15:
+	VMOVUPS X0, (SI)(R8*4)
+	ADDQ    $0x00000004, R8
+	CMPQ    R8, DI
+	JLT     loop15
+	XORQ    R8, R8
+
+chunk16:
+	LEAQ         128(R8), R9
+	CMPQ         R9, DX
+	JGT          smaller17
+	LEAQ         (AX)(R8*1), R9
+	VMOVUPS      (CX)(R8*1), Y0
+	VMOVUPS      32(CX)(R8*1), Y1
+	VMOVUPS      64(CX)(R8*1), Y2
+	VMOVUPS      96(CX)(R8*1), Y3
+	VBROADCASTSS float00010001<>+0(SB), Y4
+	XORQ         R10, R10
+
+loop18:
+	LEAQ         (R10), R11
+	CMPQ         R11, DI
+	CMOVQGE      R10, R11
+	MOVL         (BX)(R11*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VXORPS       Y5, Y5, Y5
+	VMOVUPS      (R11), Y6
+	VPSIGNB      Y6, Y0, Y7
+	VPABSB       Y6, Y6
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y4, Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VMOVUPS      32(R11), Y6
+	VPSIGNB      Y6, Y1, Y7
+	VPABSB       Y6, Y6
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y4, Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VMOVUPS      64(R11), Y6
+	VPSIGNB      Y6, Y2, Y7
+	VPABSB       Y6, Y6
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y4, Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VMOVUPS      96(R11), Y6
+	VPSIGNB      Y6, Y3, Y7
+	VPABSB       Y6, Y6
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y4, Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	LEAQ         1(R10), R11
+	CMPQ         R11, DI
+	CMOVQGE      R10, R11
+	MOVL         (BX)(R11*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VXORPS       Y6, Y6, Y6
+	VMOVUPS      (R11), Y7
+	VPSIGNB      Y7, Y0, Y8
+	VPABSB       Y7, Y7
+	VPMADDUBSW   Y8, Y7, Y8
+	VPMADDWD     Y4, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VMOVUPS      32(R11), Y7
+	VPSIGNB      Y7, Y1, Y8
+	VPABSB       Y7, Y7
+	VPMADDUBSW   Y8, Y7, Y8
+	VPMADDWD     Y4, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VMOVUPS      64(R11), Y7
+	VPSIGNB      Y7, Y2, Y8
+	VPABSB       Y7, Y7
+	VPMADDUBSW   Y8, Y7, Y8
+	VPMADDWD     Y4, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VMOVUPS      96(R11), Y7
+	VPSIGNB      Y7, Y3, Y8
+	VPABSB       Y7, Y7
+	VPMADDUBSW   Y8, Y7, Y8
+	VPMADDWD     Y4, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	LEAQ         2(R10), R11
+	CMPQ         R11, DI
+	CMOVQGE      R10, R11
+	MOVL         (BX)(R11*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VXORPS       Y7, Y7, Y7
+	VMOVUPS      (R11), Y8
+	VPSIGNB      Y8, Y0, Y9
+	VPABSB       Y8, Y8
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y4, Y9, Y9
+	VPADDD       Y9, Y7, Y7
+	VMOVUPS      32(R11), Y8
+	VPSIGNB      Y8, Y1, Y9
+	VPABSB       Y8, Y8
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y4, Y9, Y9
+	VPADDD       Y9, Y7, Y7
+	VMOVUPS      64(R11), Y8
+	VPSIGNB      Y8, Y2, Y9
+	VPABSB       Y8, Y8
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y4, Y9, Y9
+	VPADDD       Y9, Y7, Y7
+	VMOVUPS      96(R11), Y8
+	VPSIGNB      Y8, Y3, Y9
+	VPABSB       Y8, Y8
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y4, Y9, Y9
+	VPADDD       Y9, Y7, Y7
+	LEAQ         3(R10), R11
+	CMPQ         R11, DI
+	CMOVQGE      R10, R11
+	MOVL         (BX)(R11*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VXORPS       Y8, Y8, Y8
+	VMOVUPS      (R11), Y9
+	VPSIGNB      Y9, Y0, Y10
+	VPABSB       Y9, Y9
+	VPMADDUBSW   Y10, Y9, Y10
+	VPMADDWD     Y4, Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VMOVUPS      32(R11), Y9
+	VPSIGNB      Y9, Y1, Y10
+	VPABSB       Y9, Y9
+	VPMADDUBSW   Y10, Y9, Y10
+	VPMADDWD     Y4, Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VMOVUPS      64(R11), Y9
+	VPSIGNB      Y9, Y2, Y10
+	VPABSB       Y9, Y9
+	VPMADDUBSW   Y10, Y9, Y10
+	VPMADDWD     Y4, Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VMOVUPS      96(R11), Y9
+	VPSIGNB      Y9, Y3, Y10
+	VPABSB       Y9, Y9
+	VPMADDUBSW   Y10, Y9, Y10
+	VPMADDWD     Y4, Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VUNPCKLPS    Y6, Y5, Y9
+	VUNPCKHPS    Y6, Y5, Y5
+	VPADDD       Y9, Y5, Y5
+	VUNPCKLPS    Y8, Y7, Y6
+	VUNPCKHPS    Y8, Y7, Y7
+	VPADDD       Y6, Y7, Y7
+	VUNPCKLPD    Y7, Y5, Y6
+	VUNPCKHPD    Y7, Y5, Y5
+	VPADDD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VPADDD       X6, X5, X5
+	VPADDD       (SI)(R10*4), X5, X5
+	VMOVUPS      X5, (SI)(R10*4)
+	ADDQ         $0x00000004, R10
+	CMPQ         R10, DI
+	JLT          loop18
+	ADDQ         $0x00000080, R8
+	JMP          chunk16
+
+smaller17:
+chunk19:
+	LEAQ         64(R8), R9
+	CMPQ         R9, DX
+	JGT          smaller20
+	LEAQ         (AX)(R8*1), R9
+	VMOVUPS      (CX)(R8*1), Y0
+	VMOVUPS      32(CX)(R8*1), Y1
+	VBROADCASTSS float00010001<>+0(SB), Y2
+	XORQ         R10, R10
+
+loop21:
+	LEAQ         (R10), R11
+	CMPQ         R11, DI
+	CMOVQGE      R10, R11
+	MOVL         (BX)(R11*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (R11), Y4
+	VPSIGNB      Y4, Y0, Y5
+	VPABSB       Y4, Y4
+	VPMADDUBSW   Y5, Y4, Y5
+	VPMADDWD     Y2, Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VMOVUPS      32(R11), Y4
+	VPSIGNB      Y4, Y1, Y5
+	VPABSB       Y4, Y4
+	VPMADDUBSW   Y5, Y4, Y5
+	VPMADDWD     Y2, Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	LEAQ         1(R10), R11
+	CMPQ         R11, DI
+	CMOVQGE      R10, R11
+	MOVL         (BX)(R11*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      (R11), Y5
+	VPSIGNB      Y5, Y0, Y6
+	VPABSB       Y5, Y5
+	VPMADDUBSW   Y6, Y5, Y6
+	VPMADDWD     Y2, Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VMOVUPS      32(R11), Y5
+	VPSIGNB      Y5, Y1, Y6
+	VPABSB       Y5, Y5
+	VPMADDUBSW   Y6, Y5, Y6
+	VPMADDWD     Y2, Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	LEAQ         2(R10), R11
+	CMPQ         R11, DI
+	CMOVQGE      R10, R11
+	MOVL         (BX)(R11*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VXORPS       Y5, Y5, Y5
+	VMOVUPS      (R11), Y6
+	VPSIGNB      Y6, Y0, Y7
+	VPABSB       Y6, Y6
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y2, Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	VMOVUPS      32(R11), Y6
+	VPSIGNB      Y6, Y1, Y7
+	VPABSB       Y6, Y6
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y2, Y7, Y7
+	VPADDD       Y7, Y5, Y5
+	LEAQ         3(R10), R11
+	CMPQ         R11, DI
+	CMOVQGE      R10, R11
+	MOVL         (BX)(R11*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VXORPS       Y6, Y6, Y6
+	VMOVUPS      (R11), Y7
+	VPSIGNB      Y7, Y0, Y8
+	VPABSB       Y7, Y7
+	VPMADDUBSW   Y8, Y7, Y8
+	VPMADDWD     Y2, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VMOVUPS      32(R11), Y7
+	VPSIGNB      Y7, Y1, Y8
+	VPABSB       Y7, Y7
+	VPMADDUBSW   Y8, Y7, Y8
+	VPMADDWD     Y2, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VUNPCKLPS    Y4, Y3, Y7
+	VUNPCKHPS    Y4, Y3, Y3
+	VPADDD       Y7, Y3, Y3
+	VUNPCKLPS    Y6, Y5, Y4
+	VUNPCKHPS    Y6, Y5, Y5
+	VPADDD       Y4, Y5, Y5
+	VUNPCKLPD    Y5, Y3, Y4
+	VUNPCKHPD    Y5, Y3, Y3
+	VPADDD       Y4, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VPADDD       X4, X3, X3
+	VPADDD       (SI)(R10*4), X3, X3
+	VMOVUPS      X3, (SI)(R10*4)
+	ADDQ         $0x00000004, R10
+	CMPQ         R10, DI
+	JLT          loop21
+	ADDQ         $0x00000040, R8
+	JMP          chunk19
+
+smaller20:
+	VZEROUPPER
+	RET
+
+DATA float00010001<>+0(SB)/4, $0x00010001
+GLOBL float00010001<>(SB), RODATA|NOPTR, $4
+
 // func trainAVX512(table *float32, center *float32, rowBytes int, rows *uint32, weights *float32, scores *float32, count int, offset float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·trainAVX512(SB), NOSPLIT, $0-60
@@ -290,17 +579,17 @@ TEXT ·trainAVX512(SB), NOSPLIT, $0-60
 	VBROADCASTSS offset+56(FP), Z0
 	XORQ         R8, R8
 
-loop15:
+loop22:
 	VMOVUPS Z0, (SI)(R8*4)
 	ADDQ    $0x00000010, R8
 	CMPQ    R8, DI
-	JLT     loop15
+	JLT     loop22
 	XORQ    R8, R8
 
-chunk16:
+chunk23:
 	LEAQ    512(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller17
+	JGT     smaller24
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -312,7 +601,7 @@ chunk16:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop18:
+loop25:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -374,15 +663,15 @@ loop18:
 	VMOVUPS       X8, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop18
+	JLT           loop25
 	ADDQ          $0x00000200, R8
-	JMP           chunk16
+	JMP           chunk23
 
-smaller17:
-chunk19:
+smaller24:
+chunk26:
 	LEAQ    256(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller20
+	JGT     smaller27
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -390,7 +679,7 @@ chunk19:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop21:
+loop28:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -436,21 +725,21 @@ loop21:
 	VMOVUPS       X4, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop21
+	JLT           loop28
 	ADDQ          $0x00000100, R8
-	JMP           chunk19
+	JMP           chunk26
 
-smaller20:
-chunk22:
+smaller27:
+chunk29:
 	LEAQ    128(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller23
+	JGT     smaller30
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop24:
+loop31:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -488,20 +777,20 @@ loop24:
 	VMOVUPS       X2, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop24
+	JLT           loop31
 	ADDQ          $0x00000080, R8
-	JMP           chunk22
+	JMP           chunk29
 
-smaller23:
-chunk25:
+smaller30:
+chunk32:
 	LEAQ    64(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller26
+	JGT     smaller33
 	VMOVUPS (CX)(R8*1), Z0
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop27:
+loop34:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -535,15 +824,15 @@ loop27:
 	VMOVUPS       X1, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop27
+	JLT           loop34
 	ADDQ          $0x00000040, R8
-	JMP           chunk25
+	JMP           chunk32
 
-smaller26:
+smaller33:
 	MOVQ weights+32(FP), R8
 	XORQ R9, R9
 
-loop28:
+loop35:
 	VMOVUPS      (R8)(R9*4), Z0
 	VBROADCASTSS float80000000<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z1
@@ -574,13 +863,13 @@ loop28:
 	VMOVUPS      Z0, (SI)(R9*4)
 	ADDQ         $0x00000010, R9
 	CMPQ         R9, DI
-	JLT          loop28
+	JLT          loop35
 	XORQ         R8, R8
 
-chunk29:
+chunk36:
 	LEAQ    512(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller30
+	JGT     smaller37
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -600,7 +889,7 @@ chunk29:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop31:
+loop38:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -639,7 +928,7 @@ loop31:
 	VMOVUPS      Z17, 448(R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop31
+	JLT          loop38
 	VMOVUPS      Z8, (CX)(R8*1)
 	VMOVUPS      Z9, 64(CX)(R8*1)
 	VMOVUPS      Z10, 128(CX)(R8*1)
@@ -649,13 +938,13 @@ loop31:
 	VMOVUPS      Z14, 384(CX)(R8*1)
 	VMOVUPS      Z15, 448(CX)(R8*1)
 	ADDQ         $0x00000200, R8
-	JMP          chunk29
+	JMP          chunk36
 
-smaller30:
-chunk32:
+smaller37:
+chunk39:
 	LEAQ    256(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller33
+	JGT     smaller40
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -667,7 +956,7 @@ chunk32:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop34:
+loop41:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -690,19 +979,19 @@ loop34:
 	VMOVUPS      Z9, 192(R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop34
+	JLT          loop41
 	VMOVUPS      Z4, (CX)(R8*1)
 	VMOVUPS      Z5, 64(CX)(R8*1)
 	VMOVUPS      Z6, 128(CX)(R8*1)
 	VMOVUPS      Z7, 192(CX)(R8*1)
 	ADDQ         $0x00000100, R8
-	JMP          chunk32
+	JMP          chunk39
 
-smaller33:
-chunk35:
+smaller40:
+chunk42:
 	LEAQ    128(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller36
+	JGT     smaller43
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS (CX)(R8*1), Z2
@@ -710,7 +999,7 @@ chunk35:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop37:
+loop44:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -725,23 +1014,23 @@ loop37:
 	VMOVUPS      Z5, 64(R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop37
+	JLT          loop44
 	VMOVUPS      Z2, (CX)(R8*1)
 	VMOVUPS      Z3, 64(CX)(R8*1)
 	ADDQ         $0x00000080, R8
-	JMP          chunk35
+	JMP          chunk42
 
-smaller36:
-chunk38:
+smaller43:
+chunk45:
 	LEAQ    64(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller39
+	JGT     smaller46
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS (CX)(R8*1), Z1
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop40:
+loop47:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -752,14 +1041,437 @@ loop40:
 	VMOVUPS      Z3, (R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop40
+	JLT          loop47
 	VMOVUPS      Z1, (CX)(R8*1)
 	ADDQ         $0x00000040, R8
-	JMP          chunk38
+	JMP          chunk45
 
-smaller39:
+smaller46:
 	VZEROUPPER
 	RET
+
+// func codeDotsAVX512(table *int8, query *int8, rowBytes int, rows *uint32, dots *int32, count int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, AVX512VNNI, CMOV
+TEXT ·codeDotsAVX512(SB), NOSPLIT, $0-48
+	MOVQ   table+0(FP), AX
+	MOVQ   query+8(FP), CX
+	MOVQ   rowBytes+16(FP), DX
+	MOVQ   rows+24(FP), BX
+	MOVQ   dots+32(FP), SI
+	MOVQ   count+40(FP), DI
+	VXORPS Z0, Z0, Z0
+	XORQ   R8, R8
+
+loop48:
+	VMOVUPS X0, (SI)(R8*4)
+	ADDQ    $0x00000004, R8
+	CMPQ    R8, DI
+	JLT     loop48
+	XORQ    R8, R8
+
+chunk49:
+	LEAQ         512(R8), R9
+	CMPQ         R9, DX
+	JGT          smaller50
+	LEAQ         (AX)(R8*1), R9
+	VMOVUPS      (CX)(R8*1), Z0
+	VMOVUPS      64(CX)(R8*1), Z1
+	VMOVUPS      128(CX)(R8*1), Z2
+	VMOVUPS      192(CX)(R8*1), Z3
+	VMOVUPS      256(CX)(R8*1), Z4
+	VMOVUPS      320(CX)(R8*1), Z5
+	VMOVUPS      384(CX)(R8*1), Z6
+	VMOVUPS      448(CX)(R8*1), Z7
+	VBROADCASTSS float80808080<>+0(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	VPDPBUSD     Z0, Z8, Z9
+	VPDPBUSD     Z1, Z8, Z9
+	VPDPBUSD     Z2, Z8, Z9
+	VPDPBUSD     Z3, Z8, Z9
+	VPDPBUSD     Z4, Z8, Z9
+	VPDPBUSD     Z5, Z8, Z9
+	VPDPBUSD     Z6, Z8, Z9
+	VPDPBUSD     Z7, Z8, Z9
+	VXORPS       Z10, Z10, Z10
+	VPSUBD       Z9, Z10, Z9
+	XORQ         R10, R10
+
+loop51:
+	LEAQ          (R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z9, Z10
+	VPXORD        (R11), Z8, Z11
+	VPDPBUSD      Z0, Z11, Z10
+	VPXORD        64(R11), Z8, Z11
+	VPDPBUSD      Z1, Z11, Z10
+	VPXORD        128(R11), Z8, Z11
+	VPDPBUSD      Z2, Z11, Z10
+	VPXORD        192(R11), Z8, Z11
+	VPDPBUSD      Z3, Z11, Z10
+	VPXORD        256(R11), Z8, Z11
+	VPDPBUSD      Z4, Z11, Z10
+	VPXORD        320(R11), Z8, Z11
+	VPDPBUSD      Z5, Z11, Z10
+	VPXORD        384(R11), Z8, Z11
+	VPDPBUSD      Z6, Z11, Z10
+	VPXORD        448(R11), Z8, Z11
+	VPDPBUSD      Z7, Z11, Z10
+	LEAQ          1(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z9, Z11
+	VPXORD        (R11), Z8, Z12
+	VPDPBUSD      Z0, Z12, Z11
+	VPXORD        64(R11), Z8, Z12
+	VPDPBUSD      Z1, Z12, Z11
+	VPXORD        128(R11), Z8, Z12
+	VPDPBUSD      Z2, Z12, Z11
+	VPXORD        192(R11), Z8, Z12
+	VPDPBUSD      Z3, Z12, Z11
+	VPXORD        256(R11), Z8, Z12
+	VPDPBUSD      Z4, Z12, Z11
+	VPXORD        320(R11), Z8, Z12
+	VPDPBUSD      Z5, Z12, Z11
+	VPXORD        384(R11), Z8, Z12
+	VPDPBUSD      Z6, Z12, Z11
+	VPXORD        448(R11), Z8, Z12
+	VPDPBUSD      Z7, Z12, Z11
+	LEAQ          2(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z9, Z12
+	VPXORD        (R11), Z8, Z13
+	VPDPBUSD      Z0, Z13, Z12
+	VPXORD        64(R11), Z8, Z13
+	VPDPBUSD      Z1, Z13, Z12
+	VPXORD        128(R11), Z8, Z13
+	VPDPBUSD      Z2, Z13, Z12
+	VPXORD        192(R11), Z8, Z13
+	VPDPBUSD      Z3, Z13, Z12
+	VPXORD        256(R11), Z8, Z13
+	VPDPBUSD      Z4, Z13, Z12
+	VPXORD        320(R11), Z8, Z13
+	VPDPBUSD      Z5, Z13, Z12
+	VPXORD        384(R11), Z8, Z13
+	VPDPBUSD      Z6, Z13, Z12
+	VPXORD        448(R11), Z8, Z13
+	VPDPBUSD      Z7, Z13, Z12
+	LEAQ          3(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z9, Z13
+	VPXORD        (R11), Z8, Z14
+	VPDPBUSD      Z0, Z14, Z13
+	VPXORD        64(R11), Z8, Z14
+	VPDPBUSD      Z1, Z14, Z13
+	VPXORD        128(R11), Z8, Z14
+	VPDPBUSD      Z2, Z14, Z13
+	VPXORD        192(R11), Z8, Z14
+	VPDPBUSD      Z3, Z14, Z13
+	VPXORD        256(R11), Z8, Z14
+	VPDPBUSD      Z4, Z14, Z13
+	VPXORD        320(R11), Z8, Z14
+	VPDPBUSD      Z5, Z14, Z13
+	VPXORD        384(R11), Z8, Z14
+	VPDPBUSD      Z6, Z14, Z13
+	VPXORD        448(R11), Z8, Z14
+	VPDPBUSD      Z7, Z14, Z13
+	VUNPCKLPS     Z11, Z10, Z14
+	VUNPCKHPS     Z11, Z10, Z10
+	VPADDD        Z14, Z10, Z10
+	VUNPCKLPS     Z13, Z12, Z11
+	VUNPCKHPS     Z13, Z12, Z12
+	VPADDD        Z11, Z12, Z12
+	VUNPCKLPD     Z12, Z10, Z11
+	VUNPCKHPD     Z12, Z10, Z10
+	VPADDD        Z11, Z10, Z10
+	VEXTRACTF64X4 $0x01, Z10, Y11
+	VPADDD        Y11, Y10, Y10
+	VEXTRACTF32X4 $0x01, Y10, X11
+	VPADDD        X11, X10, X10
+	VPADDD        (SI)(R10*4), X10, X10
+	VMOVUPS       X10, (SI)(R10*4)
+	ADDQ          $0x00000004, R10
+	CMPQ          R10, DI
+	JLT           loop51
+	ADDQ          $0x00000200, R8
+	JMP           chunk49
+
+smaller50:
+chunk52:
+	LEAQ         256(R8), R9
+	CMPQ         R9, DX
+	JGT          smaller53
+	LEAQ         (AX)(R8*1), R9
+	VMOVUPS      (CX)(R8*1), Z0
+	VMOVUPS      64(CX)(R8*1), Z1
+	VMOVUPS      128(CX)(R8*1), Z2
+	VMOVUPS      192(CX)(R8*1), Z3
+	VBROADCASTSS float80808080<>+0(SB), Z4
+	VXORPS       Z5, Z5, Z5
+	VPDPBUSD     Z0, Z4, Z5
+	VPDPBUSD     Z1, Z4, Z5
+	VPDPBUSD     Z2, Z4, Z5
+	VPDPBUSD     Z3, Z4, Z5
+	VXORPS       Z6, Z6, Z6
+	VPSUBD       Z5, Z6, Z5
+	XORQ         R10, R10
+
+loop54:
+	LEAQ          (R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z5, Z6
+	VPXORD        (R11), Z4, Z7
+	VPDPBUSD      Z0, Z7, Z6
+	VPXORD        64(R11), Z4, Z7
+	VPDPBUSD      Z1, Z7, Z6
+	VPXORD        128(R11), Z4, Z7
+	VPDPBUSD      Z2, Z7, Z6
+	VPXORD        192(R11), Z4, Z7
+	VPDPBUSD      Z3, Z7, Z6
+	LEAQ          1(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z5, Z7
+	VPXORD        (R11), Z4, Z8
+	VPDPBUSD      Z0, Z8, Z7
+	VPXORD        64(R11), Z4, Z8
+	VPDPBUSD      Z1, Z8, Z7
+	VPXORD        128(R11), Z4, Z8
+	VPDPBUSD      Z2, Z8, Z7
+	VPXORD        192(R11), Z4, Z8
+	VPDPBUSD      Z3, Z8, Z7
+	LEAQ          2(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z5, Z8
+	VPXORD        (R11), Z4, Z9
+	VPDPBUSD      Z0, Z9, Z8
+	VPXORD        64(R11), Z4, Z9
+	VPDPBUSD      Z1, Z9, Z8
+	VPXORD        128(R11), Z4, Z9
+	VPDPBUSD      Z2, Z9, Z8
+	VPXORD        192(R11), Z4, Z9
+	VPDPBUSD      Z3, Z9, Z8
+	LEAQ          3(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z5, Z9
+	VPXORD        (R11), Z4, Z10
+	VPDPBUSD      Z0, Z10, Z9
+	VPXORD        64(R11), Z4, Z10
+	VPDPBUSD      Z1, Z10, Z9
+	VPXORD        128(R11), Z4, Z10
+	VPDPBUSD      Z2, Z10, Z9
+	VPXORD        192(R11), Z4, Z10
+	VPDPBUSD      Z3, Z10, Z9
+	VUNPCKLPS     Z7, Z6, Z10
+	VUNPCKHPS     Z7, Z6, Z6
+	VPADDD        Z10, Z6, Z6
+	VUNPCKLPS     Z9, Z8, Z7
+	VUNPCKHPS     Z9, Z8, Z8
+	VPADDD        Z7, Z8, Z8
+	VUNPCKLPD     Z8, Z6, Z7
+	VUNPCKHPD     Z8, Z6, Z6
+	VPADDD        Z7, Z6, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y7
+	VPADDD        Y7, Y6, Y6
+	VEXTRACTF32X4 $0x01, Y6, X7
+	VPADDD        X7, X6, X6
+	VPADDD        (SI)(R10*4), X6, X6
+	VMOVUPS       X6, (SI)(R10*4)
+	ADDQ          $0x00000004, R10
+	CMPQ          R10, DI
+	JLT           loop54
+	ADDQ          $0x00000100, R8
+	JMP           chunk52
+
+smaller53:
+chunk55:
+	LEAQ         128(R8), R9
+	CMPQ         R9, DX
+	JGT          smaller56
+	LEAQ         (AX)(R8*1), R9
+	VMOVUPS      (CX)(R8*1), Z0
+	VMOVUPS      64(CX)(R8*1), Z1
+	VBROADCASTSS float80808080<>+0(SB), Z2
+	VXORPS       Z3, Z3, Z3
+	VPDPBUSD     Z0, Z2, Z3
+	VPDPBUSD     Z1, Z2, Z3
+	VXORPS       Z4, Z4, Z4
+	VPSUBD       Z3, Z4, Z3
+	XORQ         R10, R10
+
+loop57:
+	LEAQ          (R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z3, Z4
+	VPXORD        (R11), Z2, Z5
+	VPDPBUSD      Z0, Z5, Z4
+	VPXORD        64(R11), Z2, Z5
+	VPDPBUSD      Z1, Z5, Z4
+	LEAQ          1(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z3, Z5
+	VPXORD        (R11), Z2, Z6
+	VPDPBUSD      Z0, Z6, Z5
+	VPXORD        64(R11), Z2, Z6
+	VPDPBUSD      Z1, Z6, Z5
+	LEAQ          2(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z3, Z6
+	VPXORD        (R11), Z2, Z7
+	VPDPBUSD      Z0, Z7, Z6
+	VPXORD        64(R11), Z2, Z7
+	VPDPBUSD      Z1, Z7, Z6
+	LEAQ          3(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z3, Z7
+	VPXORD        (R11), Z2, Z8
+	VPDPBUSD      Z0, Z8, Z7
+	VPXORD        64(R11), Z2, Z8
+	VPDPBUSD      Z1, Z8, Z7
+	VUNPCKLPS     Z5, Z4, Z8
+	VUNPCKHPS     Z5, Z4, Z4
+	VPADDD        Z8, Z4, Z4
+	VUNPCKLPS     Z7, Z6, Z5
+	VUNPCKHPS     Z7, Z6, Z6
+	VPADDD        Z5, Z6, Z6
+	VUNPCKLPD     Z6, Z4, Z5
+	VUNPCKHPD     Z6, Z4, Z4
+	VPADDD        Z5, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y5
+	VPADDD        Y5, Y4, Y4
+	VEXTRACTF32X4 $0x01, Y4, X5
+	VPADDD        X5, X4, X4
+	VPADDD        (SI)(R10*4), X4, X4
+	VMOVUPS       X4, (SI)(R10*4)
+	ADDQ          $0x00000004, R10
+	CMPQ          R10, DI
+	JLT           loop57
+	ADDQ          $0x00000080, R8
+	JMP           chunk55
+
+smaller56:
+chunk58:
+	LEAQ         64(R8), R9
+	CMPQ         R9, DX
+	JGT          smaller59
+	LEAQ         (AX)(R8*1), R9
+	VMOVUPS      (CX)(R8*1), Z0
+	VBROADCASTSS float80808080<>+0(SB), Z1
+	VXORPS       Z2, Z2, Z2
+	VPDPBUSD     Z0, Z1, Z2
+	VXORPS       Z3, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
+	XORQ         R10, R10
+
+loop60:
+	LEAQ          (R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z2, Z3
+	VPXORD        (R11), Z1, Z4
+	VPDPBUSD      Z0, Z4, Z3
+	LEAQ          1(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z2, Z4
+	VPXORD        (R11), Z1, Z5
+	VPDPBUSD      Z0, Z5, Z4
+	LEAQ          2(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z2, Z5
+	VPXORD        (R11), Z1, Z6
+	VPDPBUSD      Z0, Z6, Z5
+	LEAQ          3(R10), R11
+	CMPQ          R11, DI
+	CMOVQGE       R10, R11
+	MOVL          (BX)(R11*4), R11
+	IMULQ         DX, R11
+	ADDQ          R9, R11
+	VMOVAPS       Z2, Z6
+	VPXORD        (R11), Z1, Z7
+	VPDPBUSD      Z0, Z7, Z6
+	VUNPCKLPS     Z4, Z3, Z7
+	VUNPCKHPS     Z4, Z3, Z3
+	VPADDD        Z7, Z3, Z3
+	VUNPCKLPS     Z6, Z5, Z4
+	VUNPCKHPS     Z6, Z5, Z5
+	VPADDD        Z4, Z5, Z5
+	VUNPCKLPD     Z5, Z3, Z4
+	VUNPCKHPD     Z5, Z3, Z3
+	VPADDD        Z4, Z3, Z3
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VPADDD        Y4, Y3, Y3
+	VEXTRACTF32X4 $0x01, Y3, X4
+	VPADDD        X4, X3, X3
+	VPADDD        (SI)(R10*4), X3, X3
+	VMOVUPS       X3, (SI)(R10*4)
+	ADDQ          $0x00000004, R10
+	CMPQ          R10, DI
+	JLT           loop60
+	ADDQ          $0x00000040, R8
+	JMP           chunk58
+
+smaller59:
+	VZEROUPPER
+	RET
+
+DATA float80808080<>+0(SB)/4, $0x80808080
+GLOBL float80808080<>(SB), RODATA|NOPTR, $4
 
 // func prefetch(table *byte, rowBytes int, rows *uint32, count int)
 // Requires: MMX+
@@ -770,18 +1482,18 @@ TEXT ·prefetch(SB), NOSPLIT, $0-32
 	MOVQ count+24(FP), BX
 	XORQ SI, SI
 
-loop41:
+loop61:
 	MOVL  (DX)(SI*4), DI
 	IMULQ CX, DI
 	ADDQ  AX, DI
 	XORQ  R8, R8
 
-loop42:
+loop62:
 	PREFETCHT0 (DI)(R8*1)
 	ADDQ       $0x00000040, R8
 	CMPQ       R8, CX
-	JLT        loop42
+	JLT        loop62
 	ADDQ       $0x00000001, SI
 	CMPQ       SI, BX
-	JLT        loop41
+	JLT        loop61
 	RET

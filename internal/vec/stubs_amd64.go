@@ -6,7 +6,13 @@ package vec
 func trainAVX2(table *float32, center *float32, rowBytes int, rows *uint32, weights *float32, scores *float32, count int, offset float32)
 
 //go:noescape
+func codeDotsAVX2(table *int8, query *int8, rowBytes int, rows *uint32, dots *int32, count int)
+
+//go:noescape
 func trainAVX512(table *float32, center *float32, rowBytes int, rows *uint32, weights *float32, scores *float32, count int, offset float32)
+
+//go:noescape
+func codeDotsAVX512(table *int8, query *int8, rowBytes int, rows *uint32, dots *int32, count int)
 
 //go:noescape
 func prefetch(table *byte, rowBytes int, rows *uint32, count int)

@@ -17,7 +17,7 @@ const lineFloats = 16
 // NewTable returns a table of zeros.
 func NewTable(rows, dim int) Table {
 	stride := (dim + lineFloats - 1) / lineFloats * lineFloats
-	return Table{memory.Aligned[float32](rows * stride), stride}
+	return Table{memory.Huge(memory.Aligned[float32](rows * stride)), stride}
 }
 
 // Row returns a row with its padding.

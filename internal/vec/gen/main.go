@@ -13,6 +13,7 @@ import (
 func main() {
 	for _, set := range []isa{avx2, avx512} {
 		set.train()
+		set.codeDots()
 	}
 	prefetch()
 	Generate()
@@ -144,8 +145,11 @@ func prefetch() {
 	table, rowBytes := Load(Param("table"), GP64()), Load(Param("rowBytes"), GP64())
 	rows, count := Load(Param("rows"), GP64()), Load(Param("count"), GP64())
 	repeat(count, 1, func(i reg.GPVirtual) {
-		row := rowAddress(table, rowBytes, Mem{Base: rows, Index: i, Scale: 4})
+		row := rowAddress(table, rowBytes, at(rows, i))
 		repeat(rowBytes, 64, func(offset reg.GPVirtual) { PREFETCHT0(row.Idx(offset, 1)) })
 	})
 	RET()
 }
+
+// at is the i-th of an array of four-byte numbers.
+func at(array reg.Register, i reg.GPVirtual) Mem { return Mem{Base: array, Index: i, Scale: 4} }

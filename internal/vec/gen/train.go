@@ -15,7 +15,6 @@ func (s isa) train() {
 	Pragma("noescape")
 	table, center, rowBytes := Load(Param("table"), GP64()), Load(Param("center"), GP64()), Load(Param("rowBytes"), GP64())
 	rows, scores, count := Load(Param("rows"), GP64()), Load(Param("scores"), GP64()), Load(Param("count"), GP64())
-	at := func(array reg.Register, i reg.GPVirtual) Mem { return Mem{Base: array, Index: i, Scale: 4} }
 	shifted := func(offset reg.GPVirtual) reg.Register {
 		base := GP64()
 		LEAQ(Mem{Base: table, Index: offset, Scale: 1}, base)

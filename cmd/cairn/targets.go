@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/cairn/cairn"
+	"github.com/cairn/cairn/kv/graphio"
+	"github.com/cairn/cairn/query"
+)
+
+// targets lists the queries of "cairn similar".
+func (a *app) targets(ctx context.Context, s *cairn.Snapshot, f similarFlags) iter.Seq2[query.Target, error] {
+	if f.all {
+		return query.EveryNode(s.Snapshot, f.property)
+	}
+	errStopped := errors.New("stopped")
+	return func(yield func(query.Target, error) bool) {
+		give := func(id string, vector []float32) error {
+			if !yield(query.Target{ID: id, Vector: slices.Clone(vector)}, nil) {
+				return errStopped
+			}
+			return nil
+		}
+		var err error
+		for i := 0; i < len(f.ids) && err == nil; i++ {
+			err = give(f.ids[i], nil)
+		}
+		if graphio.IsVectorFile(f.queries) {
+			err = graphio.ReadVectors(ctx, f.queries, give)
+		} else if f.queries != "" {
+			err = graphio.ReadIDs(ctx, f.queries, func(id string) error { return give(id, nil) })
+		}
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(query.Target{}, err)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/cairn/cairn/internal/memory"
+	"github.com/cairn/cairn/internal/parallel"
+	"github.com/cairn/cairn/internal/vec"
+)
+
+// A turn places a query in the order in which a batch is searched.
+type turn struct {
+	query int
+	// Queries are exact, with a number for each filter, or else have the first slot of their cell.
+	filter, slot uint32
+}
+
+// SearchAll answers many queries, in an order that lets them share work: exact ones with the same filter share a scan,
+// and near ones find their part of the index in cache. It calls answer from up to the given number of goroutines.
+func (v *Vectors) SearchAll(ctx context.Context, threads int, queries []Query, answer func(query int, found []Match) error) error {
+	turns, filters := make([]turn, len(queries)), map[*roaring.Bitmap]uint32{}
+	for i, q := range queries {
+		if turns[i].query = i; q.Exact || v.base == nil {
+			filters[q.Among] = cmp.Or(filters[q.Among], uint32(len(filters)+1))
+			turns[i].filter = filters[q.Among]
+		}
+	}
+	if len(filters) == 0 && len(queries) > 1 && v.base.Effort > 0 {
+		if err := v.prepare(ctx, threads, queries, turns); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(turns, func(a, b turn) int { return cmp.Or(cmp.Compare(a.filter, b.filter), cmp.Compare(a.slot, b.slot)) })
+	taskSize := min(max(len(queries)/threads, 1), 256)
+	return parallel.Ranges(ctx, threads, len(turns), taskSize, func(_, from, to int) error {
+		for from < to {
+			found, err := v.searchNext(ctx, queries, turns[from:to])
+			for i := 0; i < len(found) && err == nil; i++ {
+				err = answer(turns[from+i].query, found[i])
+			}
+			if from += len(found); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// prepare finds each query's cell, and reads all pages if the batch will touch most of them.
+func (v *Vectors) prepare(ctx context.Context, threads int, queries []Query, turns []turn) error {
+	b := v.base
+	err := parallel.Ranges(ctx, threads, len(queries), 1024, func(_, from, to int) error {
+		var r ruler
+		for i := from; i < to; i++ {
+			cell, _ := b.tree.nearestCell(&r, r.encode(&b.space, queries[i].Vector, true))
+			turns[i].slot, _ = b.tree.slots(cell)
+		}
+		return nil
+	})
+	if err != nil || len(queries) < b.pageCount() || b.pages.complete() {
+		return err
+	}
+	return parallel.For(ctx, threads, b.pageCount(), func(_, number int) error { return b.loadPage(v.stored, number) })
+}
+
+// searchNext answers the first turn, and those after it that can share its scan.
+func (v *Vectors) searchNext(ctx context.Context, queries []Query, turns []turn) ([][]Match, error) {
+	if turns[0].filter == 0 {
+		if len(turns) > 1 {
+			vec.Prefetch(memory.Bytes(queries[turns[1].query].Vector), 4*v.info.Dim, []uint32{0})
+		}
+		found, err := v.Search(ctx, queries[turns[0].query])
+		return [][]Match{found}, err
+	}
+	var group []Query
+	for i := 0; i < len(turns) && turns[i].filter == turns[0].filter; i++ {
+		group = append(group, queries[turns[i].query])
+	}
+	return v.scanExactly(ctx, group)
+}

@@ -1,0 +1,149 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+const (
+	scanBlock = 256
+	// leastScan is how many matches a scan measures before it may stop. Up to this many, it is exact.
+	leastScan = 8192
+	// patience is how many times as far as its last find a scan goes before it stops.
+	patience = 4
+)
+
+// scan measures the codes of the matches, of which there are about the given number.
+func (s *search) scan(ctx context.Context, matches int) error {
+	if s.query.Among == nil || matches > leastScan {
+		return s.scanCells(ctx)
+	}
+	slots := s.base.slots()
+	s.matching = slices.Grow(s.matching[:0], scanBlock)[:scanBlock]
+	for nodes := s.query.Among.ManyIterator(); ; {
+		block := s.matching[:nodes.NextMany(s.matching)]
+		if len(block) == 0 {
+			return nil
+		}
+		s.slots = s.slots[:0]
+		for _, node := range block {
+			if int(node) < len(slots) && slots[node] != noSlot {
+				s.slots = append(s.slots, slots[node])
+			}
+		}
+		if _, err := s.scanSlots(s.slots); err != nil {
+			return err
+		}
+	}
+}
+
+// scanCells goes through the cells from the nearest on, until it has long found nothing better. It makes no assumption
+// on where the matches lie. On data that the graph could not serve, the cells mean little too, so it does not stop.
+func (s *search) scanCells(ctx context.Context) error {
+	b := s.base
+	s.queueCells()
+	s.densify()
+	effort := cmp.Or(s.query.Effort, 1)
+	least := effort * float64(max(leastScan, (s.query.K+b.Effort)*scansPerStep*4))
+	for scanned, lastFind := 0, 0; len(s.queue) > 0; {
+		if b.Effort > 0 && s.best.full() && float64(scanned) > max(least, (1+(patience-1)*effort)*float64(lastFind)) {
+			return nil
+		}
+		for s.slots = s.slots[:0]; len(s.slots) < scanBlock && len(s.queue) > 0; {
+			s.addMatches(b.tree.slots(s.popCell()))
+		}
+		found, err := s.scanSlots(s.slots)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if scanned += len(s.slots); found {
+			lastFind = scanned
+		}
+	}
+	return nil
+}
+
+// densify copies Among into plain words, which are several times quicker to ask.
+func (s *search) densify() {
+	if s.among = s.among[:0]; s.query.Among != nil {
+		s.among = append(s.among, make([]uint64, s.query.Among.DenseSize()+1)...)
+		s.query.Among.WriteDenseTo(s.among)
+	}
+}
+
+// addMatches appends to s.slots those from first up to end that are in Among.
+func (s *search) addMatches(first, end uint32) {
+	count := len(s.slots)
+	s.slots = appendRange(s.slots, first, end)
+	if s.query.Among == nil {
+		return
+	}
+	slots, empty := s.slots, uint32(len(s.among)-1)
+	for i, node := range s.base.nodes[first:end] {
+		slots[count] = first + uint32(i)
+		count += int(s.among[min(node/64, empty)] >> (node % 64) & 1)
+	}
+	s.slots = slots[:count]
+}
+
+// scanSlots offers slots that are in Among, and reports whether any was kept.
+func (s *search) scanSlots(slots []uint32) (found bool, err error) {
+	b := s.base
+	if err := b.load(s.stored, slots); err != nil {
+		return false, err
+	}
+	b.codes.Prefetch(slots)
+	// Scoring the nearest first tightens the limit before the others are looked at.
+	s.nearest = s.nearest[:0]
+	for i, gap := range s.measure(s.point, &b.codes, slots) {
+		if s.mightBeat(gap, b.codes.slack(slots[i])) {
+			s.nearest = append(s.nearest, rank(gap, slots[i]))
+		}
+	}
+	slices.Sort(s.nearest)
+	for _, item := range s.nearest {
+		if s.mightBeat(gapOf(item), b.codes.slack(uint32(item))) {
+			kept, err := s.scoreSlot(uint32(item))
+			if err != nil {
+				return false, err
+			}
+			found = found || kept
+		}
+	}
+	return found, nil
+}
+
+// queueCells makes s.queue a heap of all cells, since most scans take only the first few.
+func (s *search) queueCells() {
+	t := s.base.tree
+	s.queue = s.queue[:0]
+	for i, gap := range s.measure(s.point, &t.centroids, t.cells) {
+		s.queue = append(s.queue, rank(gap, t.cells[i]))
+	}
+	for at := len(s.queue)/2 - 1; at >= 0; at-- {
+		siftDown(s.queue, at)
+	}
+}
+
+func (s *search) popCell() uint32 {
+	nearest, last := s.queue[0], len(s.queue)-1
+	if s.queue[0], s.queue = s.queue[last], s.queue[:last]; last > 0 {
+		siftDown(s.queue, 0)
+	}
+	return uint32(nearest)
+}
+
+func siftDown(heap []ranked, at int) {
+	item := heap[at]
+	for child := 2*at + 1; child < len(heap); at, child = child, 2*child+1 {
+		if child+1 < len(heap) {
+			child += int((heap[child+1] - heap[child]) >> 63)
+		}
+		if heap[child] >= item {
+			break
+		}
+		heap[at] = heap[child]
+	}
+	heap[at] = item
+}

@@ -1,0 +1,185 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/RoaringBitmap/roaring/v2"
+)
+
+// A search is one query's way through an index. It is reused, for its buffers.
+type search struct {
+	*Vectors
+	beam
+	query  Query
+	scorer scorer
+	point  code
+	best   ranking
+	// limit is the gap that a node must beat to enter best.
+	limit float32
+	// doubt is the share of the codes' slack that is allowed for. Rounding errors point every which way, so in many
+	// dimensions they hardly line up with the difference of two points.
+	doubt float32
+
+	slots, matching []uint32
+	queue           []ranked
+	among           []uint64
+}
+
+func (v *Vectors) newSearch() *search {
+	s, reused := v.base.walkers.Get().(*search)
+	if !reused {
+		s = &search{doubt: min(1, 4/float32(math.Sqrt(float64(v.info.Dim))))}
+	}
+	s.Vectors = v
+	return s
+}
+
+func (s *search) release() {
+	pool := &s.base.walkers
+	s.Vectors, s.query, s.scorer = nil, Query{}, scorer{}
+	pool.Put(s)
+}
+
+func (s *search) begin(q Query) {
+	s.query, s.scorer = q, newScorer(s.info.Metric, q.Vector)
+	s.point = s.encode(&s.base.space, q.Vector, true)
+	s.reset()
+}
+
+func (s *search) reset() {
+	s.best, s.limit = ranking{s.query.K, s.best.kept[:0]}, float32(math.Inf(1))
+}
+
+func (s *search) run(ctx context.Context, q Query) ([]Match, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	s.begin(q)
+	if err := cmp.Or(s.searchBase(ctx), s.searchChanges()); err != nil {
+		return nil, err
+	}
+	return s.best.matches(s.info.Metric), nil
+}
+
+// searchBase walks the graph if enough of it matches for that to be quicker than scanning the matches, and scans if
+// not, or if the matches turn out to lie elsewhere.
+func (s *search) searchBase(ctx context.Context) error {
+	b := s.base
+	matches := b.Count
+	if s.query.Among != nil {
+		matches = min(matches, int(s.query.Among.GetCardinality()))
+	}
+	if matches == 0 {
+		return nil
+	}
+	if b.Effort > 0 {
+		effort := float64(b.Effort) * cmp.Or(s.query.Effort, 1)
+		thinning := float64(b.Count) / float64(matches)
+		if need := float64(s.query.K) + effort; need*thinning*scansPerStep < float64(matches) {
+			if enough, err := s.walkGraph(effort, thinning, noSlot); enough || err != nil {
+				return err
+			}
+			s.reset()
+		}
+	}
+	return s.scan(ctx, matches)
+}
+
+// scansPerStep is about how many codes a scan measures in the time of one step over the graph.
+const scansPerStep = 50
+
+// walkGraph reports whether it met enough matching nodes to be trusted. One in thinning is expected to match. It
+// never meets the slot hidden.
+func (s *search) walkGraph(effort, thinning float64, hidden uint32) (enough bool, err error) {
+	b, k := s.base, s.query.K
+	room := float64(min(len(s.query.Except), 4*k))
+	if thinning > 1 {
+		room += 2 * math.Sqrt(float64(k)) * (1 - 1/thinning) // The count of matches varies by chance.
+	}
+	kth, least := int((float64(k)+room)*thinning), int((float64(k)+room+effort)*thinning)
+	s.start(b.Count, breadth{
+		k: kth, least: least, most: 4 * least, cells: 4 + int(effort),
+		reach: 1 + float32(effort)/100, blur: 4 * s.point.slack * s.point.slack,
+	})
+	if hidden != noSlot {
+		s.seen[hidden] = s.walk
+	}
+	err = s.explore(b, s.point, func(slots []uint32) ([]uint32, error) { return slots, b.load(s.stored, slots) })
+	if err != nil {
+		return false, err
+	}
+	return s.scoreNearest()
+}
+
+// scoreNearest ranks the slots in the beam.
+func (s *search) scoreNearest() (enough bool, err error) {
+	b := s.base
+	s.slots = s.slots[:0]
+	for _, item := range s.nearest[:min(s.query.K+2, len(s.nearest))] {
+		s.slots = append(s.slots, slotOf(item))
+	}
+	b.vectors.prefetch(s.slots)
+	for _, item := range s.nearest {
+		slot := slotOf(item)
+		if s.mightBeat(gapOf(item), b.codes.slack(slot)) && (s.query.Among == nil || s.query.Among.Contains(b.nodes[slot])) {
+			if _, err := s.scoreSlot(slot); err != nil {
+				return false, err
+			}
+		}
+	}
+	return s.best.full(), nil
+}
+
+// mightBeat reports whether a point whose code has this gap and slack might truly be within the limit.
+func (s *search) mightBeat(gap, slack float32) bool {
+	slack += s.point.slack
+	excess, margin := gap-s.limit-slack*slack, 2*s.doubt*slack
+	return !(excess > 0 && excess*excess > margin*margin*gap)
+}
+
+// scoreSlot offers a slot that is in Among, and reports whether it was kept.
+func (s *search) scoreSlot(slot uint32) (bool, error) {
+	node := s.base.nodes[slot]
+	if s.changed(node) || s.query.excludes(node) {
+		return false, nil
+	}
+	vector, err := s.vectorAt(slot)
+	return err == nil && s.offer(node, vector), err
+}
+
+func (s *search) offer(node uint32, vector []float32) bool {
+	kept := s.best.offer(node, s.scorer.closeness(vector))
+	if kept && s.best.full() {
+		s.limit = s.base.gapOf(s.best.kept[0].Score, s.scorer)
+	}
+	return kept
+}
+
+// searchChanges offers the nodes that have changed since the base was built.
+func (s *search) searchChanges() error {
+	d, dim := s.delta, s.info.Dim
+	allowed := func(node uint32) bool {
+		return (s.query.Among == nil || s.query.Among.Contains(node)) && !s.query.excludes(node)
+	}
+	for first := 0; first < len(d.nodes); first += scanBlock {
+		rows := s.consecutive(uint32(first), uint32(min(first+scanBlock, len(d.nodes))))
+		for i, gap := range s.measure(s.point, &d.rows.codes, rows) {
+			if row := first + i; s.mightBeat(gap, d.rows.codes.slack(uint32(row))) && d.live[row] {
+				if node := d.nodes[row]; allowed(node) && !s.direct.Contains(node) {
+					s.offer(node, d.rows.vectors[row*dim:][:dim])
+				}
+			}
+		}
+	}
+	if s.direct.IsEmpty() {
+		return nil
+	}
+	return s.snapshot.ScanVectors(s.property, roaring.And(s.direct, s.snapshot.VectorSet(s.property)), func(node uint32, vector []float32) error {
+		if allowed(node) {
+			s.offer(node, vector)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,205 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/cairn/cairn/index"
+	"github.com/cairn/cairn/internal/cypher"
+	"github.com/cairn/cairn/kv"
+)
+
+// A plan is a search bound to a snapshot. The conditions that bitmaps can answer have become a set of candidates, and
+// the others wait to be tried on the nodes that the search finds.
+type plan struct {
+	Search
+	filter
+	whyNot  func(s *kv.Snapshot, property string, node uint32) string
+	vectors *index.Vectors
+
+	candidates *roaring.Bitmap // nil for all nodes with a vector
+	remaining  []cypher.Expr
+	ownLabels  bool                       // the labels come from the liked nodes
+	byLabels   map[string]*roaring.Bitmap // the candidates for each list of labels
+}
+
+// newPlan with eager set tries every condition at once, which pays for a batch.
+func (s *Searcher) newPlan(ctx context.Context, snapshot *kv.Snapshot, search Search, eager bool) (*plan, error) {
+	if search.err != nil {
+		return nil, search.err
+	}
+	vectors, err := s.Indexes.Vectors(snapshot, search.Property())
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{Search: search, whyNot: s.WhyNoVector, vectors: vectors, ownLabels: !search.anyLabel && len(search.labels) == 0}
+	p.filter = filter{snapshot, s.Indexes, map[string]*roaring.Bitmap{}, map[*cypher.Pattern]*roaring.Bitmap{}}
+	var cheap []cypher.Expr
+	for _, condition := range search.conditions {
+		if p.cheap(condition) {
+			cheap = append(cheap, condition)
+		} else {
+			p.remaining = append(p.remaining, condition)
+		}
+		cypher.Walk(condition, func(part cypher.Expr) {
+			if _, namesLabel := part.(cypher.HasLabel); namesLabel {
+				p.ownLabels = false
+			}
+		})
+	}
+	if eager {
+		cheap, p.remaining = append(cheap, p.remaining...), nil
+	}
+	if len(search.labels) > 0 {
+		p.candidates = p.among(nil, snapshot.NodeSet(search.labels...))
+	}
+	if len(cheap) > 0 {
+		p.candidates, err = p.narrow(ctx, cheap, p.orAll(p.candidates))
+	}
+	return p, err
+}
+
+func (p *plan) orAll(candidates *roaring.Bitmap) *roaring.Bitmap {
+	if candidates == nil {
+		return p.snapshot.VectorSet(p.Property())
+	}
+	return candidates
+}
+
+// among returns those of candidates that are in nodes. It stays nil if that is all of them.
+func (p *plan) among(candidates, nodes *roaring.Bitmap) *roaring.Bitmap {
+	all := p.orAll(candidates)
+	if narrowed := roaring.And(all, nodes); narrowed.GetCardinality() < all.GetCardinality() {
+		return narrowed
+	}
+	return candidates
+}
+
+// query returns what to ask the index for, all but the vector, when the given nodes are liked.
+func (p *plan) query(ctx context.Context, liked []uint32) (q index.Query, err error) {
+	q = index.Query{K: p.k(), Among: p.candidates, Except: slices.Clone(liked), Exact: p.exact, Effort: p.effort}
+	if p.ownLabels {
+		if q.Among, err = p.sharingLabels(liked); err != nil {
+			return q, err
+		}
+	}
+	if p.within != nil {
+		near, err := p.around(ctx, liked, *p.within)
+		if err != nil {
+			return q, err
+		}
+		q.Among = p.among(q.Among, near)
+	}
+	if p.unlinked != nil {
+		linked, err := p.around(ctx, liked, *p.unlinked)
+		if err != nil {
+			return q, err
+		}
+		// The nearest nodes are often the linked ones. A walk of the index has room to pass over only a few.
+		if q.Except = linked.ToArray(); len(q.Except) > 2*q.K {
+			q.Among, q.Except = roaring.AndNot(p.orAll(q.Among), linked), nil
+		}
+	}
+	return q, nil
+}
+
+// sharingLabels returns the candidates that share a label with one of nodes, or all of them if one has no label.
+func (p *plan) sharingLabels(nodes []uint32) (*roaring.Bitmap, error) {
+	var labels []string
+	for _, node := range nodes {
+		own, err := p.snapshot.Labels(node)
+		if len(own) == 0 {
+			return p.candidates, err
+		}
+		labels = append(labels, own...)
+	}
+	if len(labels) == 0 {
+		return p.candidates, nil
+	}
+	key := strings.Join(labels, "\xff")
+	if _, known := p.byLabels[key]; !known {
+		if p.byLabels == nil {
+			p.byLabels = map[string]*roaring.Bitmap{}
+		}
+		p.byLabels[key] = p.among(p.candidates, p.snapshot.NodeSet(labels...))
+	}
+	return p.byLabels[key], nil
+}
+
+// around returns nodes and all that are within reach of them.
+func (p *plan) around(ctx context.Context, nodes []uint32, r reach) (*roaring.Bitmap, error) {
+	near := roaring.New()
+	for _, node := range nodes {
+		e := newExpansion(p.snapshot, kv.Both, r.types, node)
+		if err := e.grow(ctx, r.hops); err != nil {
+			return nil, err
+		}
+		near.Or(e.nodes())
+	}
+	return near, nil
+}
+
+// A sieve returns those of some nodes that pass a test which is too dear to try on all.
+type sieve func(*roaring.Bitmap) (*roaring.Bitmap, error)
+
+// searchThrough finds the best matches that pass a sieve. If many pass, they are among the best few overall, and only
+// those are tried. If not, all candidates are.
+func (p *plan) searchThrough(ctx context.Context, q index.Query, pass sieve) ([]index.Match, error) {
+	const fewCandidates = 8 // for each that a search finds
+	candidates := p.orAll(q.Among)
+	for _, k := range []int{3*q.K + 10, 30*q.K + 200} {
+		if q.Exact || candidates.GetCardinality() < uint64(fewCandidates*k) {
+			break
+		}
+		wide := q
+		wide.K = k
+		found, err := p.vectors.Search(ctx, wide)
+		if err != nil {
+			return nil, err
+		}
+		nodes := roaring.New()
+		for _, match := range found {
+			nodes.Add(match.Node)
+		}
+		if nodes, err = pass(nodes); err != nil {
+			return nil, err
+		}
+		if found = slices.DeleteFunc(found, func(m index.Match) bool { return !nodes.Contains(m.Node) }); len(found) >= q.K {
+			return found[:q.K], nil
+		}
+	}
+	var err error
+	if q.Among, err = pass(candidates); err != nil {
+		return nil, err
+	}
+	return p.vectors.Search(ctx, q)
+}
+
+// hits turns matches into what the search asked for.
+func (p *plan) hits(matches []index.Match) (hits []Hit, err error) {
+	hits, metric := make([]Hit, 0, len(matches)), p.vectors.Info().Metric
+	for _, match := range matches {
+		if p.threshold != nil && index.Closeness(metric, match.Score) < index.Closeness(metric, float32(*p.threshold)) {
+			break
+		}
+		hit := Hit{Score: match.Score}
+		if hit.ID, err = p.snapshot.ID(match.Node); err != nil {
+			return nil, err
+		}
+		if len(p.show) > 0 {
+			hit.Props = kv.Props{}
+		}
+		for _, key := range p.show {
+			if value, err := property(p.snapshot, match.Node, key); err != nil {
+				return nil, err
+			} else if value != nil {
+				hit.Props[key] = value
+			}
+		}
+		hits = append(hits, hit)
+	}
+	return hits, nil
+}

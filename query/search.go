@@ -1,0 +1,213 @@
+package query
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/cairn/cairn/internal/cypher"
+	"github.com/cairn/cairn/internal/refusal"
+	"github.com/cairn/cairn/kv"
+)
+
+// The defaults and limits of a [Search].
+const (
+	DefaultProperty = "embedding"
+	DefaultTop      = 10
+	MaxTop          = 1_000_000
+	MaxHops         = cypher.MaxHops
+)
+
+// Params are the values of the $names in a condition. They are data, and never read as part of it.
+type Params map[string]any
+
+// A Search says what to look for. Its methods return a changed copy, so one can be kept and shared. A mistake, such as
+// a condition that does not parse, is reported when it runs. The zero value, with nothing to be like, is for batches.
+type Search struct {
+	liked, disliked []string
+	vector          []float32
+	byNearest       bool
+
+	labels     []string
+	anyLabel   bool
+	conditions []cypher.Expr
+	within     *reach
+	unlinked   *reach
+
+	property  string
+	top       *int
+	threshold *float64
+	exact     bool
+	effort    float64
+	show      []string
+
+	err error
+}
+
+type reach struct {
+	hops  int
+	types []string
+}
+
+// A Hit is a node that a search found.
+type Hit struct {
+	ID string `json:"id"`
+	// Score is the cosine or dot product, where higher is better, or the Euclidean distance, where lower is.
+	Score float32 `json:"score"`
+	// Props has those of the properties named by [Search.Show] that the node has.
+	Props kv.Props `json:"props,omitempty"`
+}
+
+// Like looks for nodes like the given one, or like the mean of several, and leaves those out. Unless the search names
+// labels, it finds only nodes that share a label with one of them.
+func Like(ids ...string) Search { return Search{liked: slices.Clone(ids)} }
+
+// Near looks for nodes whose vectors are near the given one.
+func Near(vector []float32) Search { return Search{vector: append([]float32{}, vector...)} }
+
+// Unlike steers away from the given nodes, and leaves them out. The search is for the liked mean plus its difference
+// from the disliked mean.
+func (s Search) Unlike(ids ...string) Search {
+	s.disliked = slices.Concat(s.disliked, ids)
+	return s
+}
+
+// ByNearest scores a node by the liked node that it is nearest to, instead of by their mean, which suits varied
+// tastes. A node that is nearer still to a disliked one does not match.
+func (s Search) ByNearest() Search {
+	s.byNearest = true
+	return s
+}
+
+// In searches the given vector property instead of [DefaultProperty].
+func (s Search) In(property string) Search {
+	s.property = property
+	return s
+}
+
+// Top asks for k hits instead of [DefaultTop].
+func (s Search) Top(k int) Search {
+	s.top = &k
+	return s.require(k >= 1 && k <= MaxTop, "k must be from 1 to %d, not %d", MaxTop, k)
+}
+
+// Labels finds only nodes that have any of the given labels. With none given, it finds nodes of any label.
+func (s Search) Labels(labels ...string) Search {
+	s.labels, s.anyLabel = slices.Clone(labels), len(labels) == 0
+	return s
+}
+
+// Where finds only nodes for which a Cypher condition on n is true, such as "n:Book AND n.price < $max". If it is
+// called again, both must hold. params may be nil.
+func (s Search) Where(condition string, params Params) Search {
+	scope := cypher.Scope{Variables: []string{candidate}, Params: map[string]any{}}
+	for name, value := range params {
+		var err error
+		if scope.Params[name], err = kv.Canonical(value); err != nil {
+			return s.require(false, "the parameter $%s: %v", name, err)
+		}
+	}
+	expr, err := cypher.Parse(condition, scope)
+	if err == nil {
+		err = checkPatterns(expr)
+	}
+	if err != nil {
+		return s.require(false, "in the condition, %v", err)
+	}
+	s.conditions = appendConjuncts(slices.Clip(s.conditions), expr)
+	return s
+}
+
+func appendConjuncts(to []cypher.Expr, expr cypher.Expr) []cypher.Expr {
+	if both, ok := expr.(cypher.Operation); ok && both.Op == cypher.And {
+		return appendConjuncts(appendConjuncts(to, both.Operands[0]), both.Operands[1])
+	}
+	return append(to, expr)
+}
+
+// Within finds only nodes that are at most the given number of edges from a liked node, in either direction. With
+// types, only edges of those types count.
+func (s Search) Within(hops int, types ...string) Search {
+	s.within = &reach{hops, slices.Clone(types)}
+	return s.require(hops >= 1 && hops <= MaxHops, "hops must be from 1 to %d, not %d", MaxHops, hops)
+}
+
+// Unlinked finds only nodes that have no edge to or from a liked node. With types, only edges of those types count.
+func (s Search) Unlinked(types ...string) Search {
+	s.unlinked = &reach{1, slices.Clone(types)}
+	return s
+}
+
+// Threshold leaves out hits whose score is worse than the given one.
+func (s Search) Threshold(score float64) Search {
+	s.threshold = &score
+	return s.require(!math.IsNaN(score), "the threshold is not a number")
+}
+
+// Exact scores every matching vector instead of using the index.
+func (s Search) Exact() Search {
+	s.exact = true
+	return s
+}
+
+// Effort trades speed for recall. 1 is the default; 0.5 is quicker and misses more, and 2 is the other way round.
+func (s Search) Effort(effort float64) Search {
+	s.effort = effort
+	return s.require(effort >= 0.01 && effort <= 1000, "the effort must be from 0.01 to 1000, not %v", effort)
+}
+
+// Show returns the given properties with each hit.
+func (s Search) Show(properties ...string) Search {
+	s.show = slices.Concat(s.show, properties)
+	return s
+}
+
+// Property returns the vector property that is searched.
+func (s Search) Property() string { return cmp.Or(s.property, DefaultProperty) }
+
+func (s Search) k() int {
+	if s.top == nil {
+		return DefaultTop
+	}
+	return *s.top
+}
+
+func (s Search) require(holds bool, format string, args ...any) Search {
+	if !holds && s.err == nil {
+		s.err = refusal.Errorf(format, args...)
+	}
+	return s
+}
+
+// UnknownNames lists the labels, edge types and properties that the search names but the snapshot lacks. They are no
+// error, since they may come later, but they are the usual reason for an empty answer.
+func (s Search) UnknownNames(snapshot *kv.Snapshot) (unknown []string) {
+	stats := snapshot.Stats()
+	note := func(kind string, counts map[string]int64, names ...string) {
+		for _, name := range names {
+			if counts[name] == 0 {
+				unknown = append(unknown, kind+" "+name)
+			}
+		}
+	}
+	stats.Properties[idProperty] = 1
+	for property := range stats.Vectors {
+		stats.Properties[property] = 1
+	}
+	note("label", stats.Labels, s.labels...)
+	note("property", stats.Properties, s.show...)
+	note("edge type", stats.Types, slices.Concat(cmp.Or(s.within, &reach{}).types, cmp.Or(s.unlinked, &reach{}).types)...)
+	for _, condition := range s.conditions {
+		cypher.Walk(condition, func(part cypher.Expr) {
+			switch part := part.(type) {
+			case cypher.HasLabel:
+				note("label", stats.Labels, part.Label)
+			case cypher.Property:
+				note("property", stats.Properties, part.Key)
+			case *cypher.Pattern:
+				note("edge type", stats.Types, part.Types...)
+			}
+		})
+	}
+	return slices.Compact(slices.Sorted(slices.Values(unknown)))
+}

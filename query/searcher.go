@@ -1,0 +1,139 @@
+package query
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/cairn/cairn/index"
+	"github.com/cairn/cairn/internal/parallel"
+	"github.com/cairn/cairn/internal/refusal"
+	"github.com/cairn/cairn/kv"
+)
+
+// A Searcher runs searches on the snapshots of one database. It is safe for concurrent use.
+type Searcher struct {
+	Indexes *index.Cache
+	// Threads is how many cores a batch uses. Zero means all but one.
+	Threads int
+	// WhyNoVector, if set, adds a reason to the error for a node that has no vector. It may return "".
+	WhyNoVector func(s *kv.Snapshot, property string, node uint32) string
+}
+
+// Similar returns the hits of a search, best first. It returns [kv.ErrNoNode] if a liked or disliked node does not
+// exist, and [kv.ErrNoVector] if it has no vector.
+func (s *Searcher) Similar(ctx context.Context, snapshot *kv.Snapshot, search Search) ([]Hit, error) {
+	p, err := s.newPlan(ctx, snapshot, search, false)
+	if err != nil {
+		return nil, err
+	}
+	liked, err := p.likes(search.liked, search.vector)
+	if err != nil {
+		return nil, err
+	}
+	disliked, err := p.examples(search.disliked)
+	if err != nil {
+		return nil, err
+	}
+	q, err := p.query(ctx, liked.nodes)
+	if err != nil {
+		return nil, err
+	}
+	q.Except = append(q.Except, disliked.nodes...)
+	slices.Sort(q.Except)
+	var matches []index.Match
+	if search.byNearest {
+		matches, err = p.searchByNearest(ctx, q, liked.vectors, disliked.vectors)
+	} else {
+		q.Vector = blend(p.vectors.Info().Metric, liked.vectors, disliked.vectors)
+		matches, err = p.search(ctx, q, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p.hits(matches)
+}
+
+// A Target is one query of a batch: a vector if it has one, and otherwise the node with its ID.
+type Target struct {
+	ID     string
+	Vector []float32
+}
+
+// EveryNode lists as targets the nodes that have a vector in a property, oldest first.
+func EveryNode(snapshot *kv.Snapshot, property string) iter.Seq2[Target, error] {
+	return func(yield func(Target, error) bool) {
+		for node := range roaring.Values(snapshot.VectorSet(property)) {
+			if id, err := snapshot.ID(node); !yield(Target{ID: id}, err) {
+				return
+			}
+		}
+	}
+}
+
+// batchBytes is about how much memory the queries and answers of a batch take at a time. The more queries are sorted
+// together, the more of the index they share.
+const batchBytes = 128 << 20
+
+// SimilarEach runs a search from each target, on all threads and several times faster than one by one. It passes the
+// hits to visit in the targets' order. The search must have no nodes or vector of its own, and the targets' vectors
+// must not change until they have been visited.
+func (s *Searcher) SimilarEach(ctx context.Context, snapshot *kv.Snapshot, search Search, targets iter.Seq2[Target, error], visit func(Target, []Hit) error) error {
+	if len(search.liked)+len(search.disliked) > 0 || search.vector != nil {
+		return refusal.Errorf("the search of a batch cannot have nodes or a vector of its own")
+	}
+	p, err := s.newPlan(ctx, snapshot, search, true)
+	if err != nil {
+		return err
+	}
+	var pending []Target
+	var queries []index.Query
+	bytes, threads := 0, parallel.Threads(s.Threads)
+	flush := func() error {
+		hits := make([][]Hit, len(queries))
+		err := p.vectors.SearchAll(ctx, threads, queries, func(i int, found []index.Match) (err error) {
+			hits[i], err = p.hits(found)
+			return err
+		})
+		for i := 0; i < len(hits) && err == nil; i++ {
+			err = visit(pending[i], hits[i])
+		}
+		pending, queries, bytes = pending[:0], queries[:0], 0
+		return err
+	}
+	for target, err := range targets {
+		if err != nil {
+			return err
+		}
+		q, err := p.queryFor(ctx, target)
+		if err != nil {
+			return err
+		}
+		pending, queries = append(pending, target), append(queries, q)
+		if bytes += 4*len(q.Vector) + (32+100*len(p.show))*q.K + 200; q.Among != nil && (p.within != nil || p.unlinked != nil) {
+			bytes += int(q.Among.GetSizeInBytes())
+		}
+		if bytes >= batchBytes {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return flush()
+}
+
+func (p *plan) queryFor(ctx context.Context, target Target) (index.Query, error) {
+	var ids []string
+	if target.Vector == nil {
+		ids = []string{target.ID}
+	}
+	liked, err := p.likes(ids, target.Vector)
+	if err != nil {
+		return index.Query{}, err
+	}
+	q, err := p.query(ctx, liked.nodes)
+	q.Vector = liked.vectors[0]
+	return q, err
+}
