@@ -8,6 +8,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/cairn/cairn/index"
+	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/parallel"
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/internal/vec"
@@ -31,6 +32,8 @@ type job struct {
 	threads  int
 	progress func(stage string, done, total int64)
 }
+
+func (j *job) team() linalg.Team { return linalg.Team{Threads: j.threads} }
 
 // eachVertex calls visit for every vertex, in parallel.
 func (j *job) eachVertex(ctx context.Context, visit func(vertex uint32)) error {
@@ -83,6 +86,20 @@ func Embed(ctx context.Context, db *kv.DB, resources walkers.Resources, property
 		return Report{}, err
 	}
 	return report, nil
+}
+
+// Train returns the vectors that a record describes, made afresh from a snapshot, and stores nothing. The record may
+// be changed first: settings that it lacks take their defaults, and its selection can hide edges.
+func Train(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance) (kv.Vectors, error) {
+	method, err := NewMethod(record.Method, record.Settings)
+	if err == nil {
+		method, _, err = resolve(method, nil)
+	}
+	if err != nil {
+		return kv.Vectors{}, err
+	}
+	r := request{selection: record.Selection, seed: record.Seed, resources: resources}
+	return r.train(ctx, s, method)
 }
 
 // complete applies options over what the property's record says, and returns the method and its recorded settings.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tphakala/simd/f32"
 
+	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/random"
 	"github.com/cairn/cairn/kv"
 	"github.com/cairn/cairn/walkers"
@@ -20,15 +21,17 @@ type model struct {
 	learned []bool
 }
 
+// modelOf takes over a matrix with a row for each vertex.
+func modelOf(vectors linalg.Dense, learned []bool) *model {
+	return &model{dim: vectors.Cols, data: vectors.Data, stride: vectors.Stride, learned: learned}
+}
+
 func (m *model) row(vertex uint32) []float32 { return m.data[int(vertex)*m.stride:][:m.dim] }
 
 // randomize fills the vectors evenly from −size to size.
 func (m *model) randomize(ctx context.Context, j *job, size float32) error {
 	return j.eachVertex(ctx, func(vertex uint32) {
-		r, row := random.New(j.seed, initStream, uint64(vertex)), m.row(vertex)
-		for k := range row {
-			row[k] = (2*r.Float32() - 1) * size
-		}
+		linalg.Randomize(m.row(vertex), size, random.New(j.seed, initStream, uint64(vertex)))
 	})
 }
 

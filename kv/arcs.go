@@ -65,12 +65,18 @@ func (a Arc) HasTime() bool { return a.flags&hasTime != 0 }
 // Incoming reports whether the edge points at the node that the arc belongs to.
 func (a Arc) Incoming() bool { return a.flags&incoming != 0 }
 
+// Ends returns the source and target of the edge, given the node that the arc belongs to.
+func (a Arc) Ends(owner uint32) (from, to uint32) {
+	if a.Incoming() {
+		return a.Node, owner
+	}
+	return owner, a.Node
+}
+
 // EdgeID returns the handle of the edge, given the node that the arc belongs to.
 func (a Arc) EdgeID(owner uint32) EdgeID {
-	if a.Incoming() {
-		return EdgeID{a.Node, owner, a.typ, a.serial}
-	}
-	return EdgeID{owner, a.Node, a.typ, a.serial}
+	from, to := a.Ends(owner)
+	return EdgeID{from, to, a.typ, a.serial}
 }
 
 // mirror returns the same edge as its other end sees it.

@@ -96,6 +96,9 @@ func (r *blockReader) scan(first, end uint32) error {
 			if !selected || target == owner && both && arcs[i].Incoming() { // A self-loop is one edge, not two.
 				continue
 			}
+			if hide := g.selection.Hide; hide != nil && hide(arcs[i].Ends(node)) {
+				continue
+			}
 			weight := float32(1)
 			if arcs[i].Weight != 1 || !ownWeights {
 				var err error

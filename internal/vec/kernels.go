@@ -5,9 +5,11 @@ type kernelSet struct {
 	name     string
 	train    func(t Table, center uint32, pairs *Pairs)
 	codeDots func(c Codes, query []int8, rows []uint32, dots []int32)
+	combine  func(t Table, sum []float32, rows []uint32, weights []float32)
+	multiply func(c []float32, cStep int, a Factor, b Table)
 }
 
-var portable = kernelSet{name: "portable", train: trainPortable, codeDots: codeDotsPortable}
+var portable = kernelSet{"portable", trainPortable, codeDotsPortable, combinePortable, multiplyPortable}
 
 // available is the sets that this processor can run, slowest first.
 var available = append([]kernelSet{portable}, nativeSets()...)

@@ -567,6 +567,150 @@ smaller20:
 DATA float00010001<>+0(SB)/4, $0x00010001
 GLOBL float00010001<>(SB), RODATA|NOPTR, $4
 
+// func combineAVX2(sum *float32, table *float32, rowBytes int, rows *uint32, weights *float32, count int)
+// Requires: AVX, FMA3
+TEXT ·combineAVX2(SB), NOSPLIT, $0-48
+	MOVQ sum+0(FP), AX
+	MOVQ table+8(FP), CX
+	MOVQ rowBytes+16(FP), DX
+	MOVQ rows+24(FP), BX
+	MOVQ weights+32(FP), SI
+	MOVQ count+40(FP), DI
+	XORQ R8, R8
+
+chunk22:
+	LEAQ    128(R8), R9
+	CMPQ    R9, DX
+	JGT     smaller23
+	VMOVUPS (AX)(R8*1), Y0
+	VMOVUPS 32(AX)(R8*1), Y1
+	VMOVUPS 64(AX)(R8*1), Y2
+	VMOVUPS 96(AX)(R8*1), Y3
+	LEAQ    (CX)(R8*1), R9
+	XORQ    R10, R10
+
+loop24:
+	MOVL         (BX)(R10*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VBROADCASTSS (SI)(R10*4), Y4
+	VFMADD231PS  (R11), Y4, Y0
+	VFMADD231PS  32(R11), Y4, Y1
+	VFMADD231PS  64(R11), Y4, Y2
+	VFMADD231PS  96(R11), Y4, Y3
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DI
+	JLT          loop24
+	VMOVUPS      Y0, (AX)(R8*1)
+	VMOVUPS      Y1, 32(AX)(R8*1)
+	VMOVUPS      Y2, 64(AX)(R8*1)
+	VMOVUPS      Y3, 96(AX)(R8*1)
+	ADDQ         $0x00000080, R8
+	JMP          chunk22
+
+smaller23:
+chunk25:
+	LEAQ    64(R8), R9
+	CMPQ    R9, DX
+	JGT     smaller26
+	VMOVUPS (AX)(R8*1), Y0
+	VMOVUPS 32(AX)(R8*1), Y1
+	LEAQ    (CX)(R8*1), R9
+	XORQ    R10, R10
+
+loop27:
+	MOVL         (BX)(R10*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VBROADCASTSS (SI)(R10*4), Y2
+	VFMADD231PS  (R11), Y2, Y0
+	VFMADD231PS  32(R11), Y2, Y1
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DI
+	JLT          loop27
+	VMOVUPS      Y0, (AX)(R8*1)
+	VMOVUPS      Y1, 32(AX)(R8*1)
+	ADDQ         $0x00000040, R8
+	JMP          chunk25
+
+smaller26:
+	VZEROUPPER
+	RET
+
+// func multiplyAVX2(c *float32, cStep int, a *float32, aRowStep int, aStep int, b *float32, rowBytes int, count int)
+// Requires: AVX, FMA3
+TEXT ·multiplyAVX2(SB), NOSPLIT, $0-64
+	MOVQ rowBytes+48(FP), AX
+	MOVQ count+56(FP), CX
+	MOVQ aRowStep+24(FP), DX
+	MOVQ aStep+32(FP), BX
+	XORQ SI, SI
+
+chunk28:
+	LEAQ    64(SI), DI
+	CMPQ    DI, AX
+	JGT     smaller29
+	MOVQ    c+0(FP), DI
+	MOVQ    cStep+8(FP), R8
+	VMOVUPS (DI)(SI*1), Y0
+	VMOVUPS 32(DI)(SI*1), Y1
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Y2
+	VMOVUPS 32(DI)(SI*1), Y3
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Y4
+	VMOVUPS 32(DI)(SI*1), Y5
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Y6
+	VMOVUPS 32(DI)(SI*1), Y7
+	ADDQ    R8, DI
+	MOVQ    a+16(FP), DI
+	MOVQ    b+40(FP), R8
+	ADDQ    SI, R8
+	LEAQ    (DX)(DX*2), R9
+	XORQ    R10, R10
+
+loop30:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS (DI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (DI)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (DI)(DX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (DI)(R9*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         BX, DI
+	ADDQ         AX, R8
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, CX
+	JLT          loop30
+	MOVQ         c+0(FP), DI
+	MOVQ         cStep+8(FP), R8
+	VMOVUPS      Y0, (DI)(SI*1)
+	VMOVUPS      Y1, 32(DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Y2, (DI)(SI*1)
+	VMOVUPS      Y3, 32(DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Y4, (DI)(SI*1)
+	VMOVUPS      Y5, 32(DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Y6, (DI)(SI*1)
+	VMOVUPS      Y7, 32(DI)(SI*1)
+	ADDQ         R8, DI
+	ADDQ         $0x00000040, SI
+	JMP          chunk28
+
+smaller29:
+	VZEROUPPER
+	RET
+
 // func trainAVX512(table *float32, center *float32, rowBytes int, rows *uint32, weights *float32, scores *float32, count int, offset float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·trainAVX512(SB), NOSPLIT, $0-60
@@ -579,17 +723,17 @@ TEXT ·trainAVX512(SB), NOSPLIT, $0-60
 	VBROADCASTSS offset+56(FP), Z0
 	XORQ         R8, R8
 
-loop22:
+loop31:
 	VMOVUPS Z0, (SI)(R8*4)
 	ADDQ    $0x00000010, R8
 	CMPQ    R8, DI
-	JLT     loop22
+	JLT     loop31
 	XORQ    R8, R8
 
-chunk23:
+chunk32:
 	LEAQ    512(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller24
+	JGT     smaller33
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -601,7 +745,7 @@ chunk23:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop25:
+loop34:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -663,15 +807,15 @@ loop25:
 	VMOVUPS       X8, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop25
+	JLT           loop34
 	ADDQ          $0x00000200, R8
-	JMP           chunk23
+	JMP           chunk32
 
-smaller24:
-chunk26:
+smaller33:
+chunk35:
 	LEAQ    256(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller27
+	JGT     smaller36
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -679,7 +823,7 @@ chunk26:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop28:
+loop37:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -725,21 +869,21 @@ loop28:
 	VMOVUPS       X4, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop28
+	JLT           loop37
 	ADDQ          $0x00000100, R8
-	JMP           chunk26
+	JMP           chunk35
 
-smaller27:
-chunk29:
+smaller36:
+chunk38:
 	LEAQ    128(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller30
+	JGT     smaller39
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop31:
+loop40:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -777,20 +921,20 @@ loop31:
 	VMOVUPS       X2, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop31
+	JLT           loop40
 	ADDQ          $0x00000080, R8
-	JMP           chunk29
+	JMP           chunk38
 
-smaller30:
-chunk32:
+smaller39:
+chunk41:
 	LEAQ    64(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller33
+	JGT     smaller42
 	VMOVUPS (CX)(R8*1), Z0
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop34:
+loop43:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -824,15 +968,15 @@ loop34:
 	VMOVUPS       X1, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop34
+	JLT           loop43
 	ADDQ          $0x00000040, R8
-	JMP           chunk32
+	JMP           chunk41
 
-smaller33:
+smaller42:
 	MOVQ weights+32(FP), R8
 	XORQ R9, R9
 
-loop35:
+loop44:
 	VMOVUPS      (R8)(R9*4), Z0
 	VBROADCASTSS float80000000<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z1
@@ -863,13 +1007,13 @@ loop35:
 	VMOVUPS      Z0, (SI)(R9*4)
 	ADDQ         $0x00000010, R9
 	CMPQ         R9, DI
-	JLT          loop35
+	JLT          loop44
 	XORQ         R8, R8
 
-chunk36:
+chunk45:
 	LEAQ    512(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller37
+	JGT     smaller46
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -889,7 +1033,7 @@ chunk36:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop38:
+loop47:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -928,7 +1072,7 @@ loop38:
 	VMOVUPS      Z17, 448(R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop38
+	JLT          loop47
 	VMOVUPS      Z8, (CX)(R8*1)
 	VMOVUPS      Z9, 64(CX)(R8*1)
 	VMOVUPS      Z10, 128(CX)(R8*1)
@@ -938,13 +1082,13 @@ loop38:
 	VMOVUPS      Z14, 384(CX)(R8*1)
 	VMOVUPS      Z15, 448(CX)(R8*1)
 	ADDQ         $0x00000200, R8
-	JMP          chunk36
+	JMP          chunk45
 
-smaller37:
-chunk39:
+smaller46:
+chunk48:
 	LEAQ    256(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller40
+	JGT     smaller49
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -956,7 +1100,7 @@ chunk39:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop41:
+loop50:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -979,19 +1123,19 @@ loop41:
 	VMOVUPS      Z9, 192(R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop41
+	JLT          loop50
 	VMOVUPS      Z4, (CX)(R8*1)
 	VMOVUPS      Z5, 64(CX)(R8*1)
 	VMOVUPS      Z6, 128(CX)(R8*1)
 	VMOVUPS      Z7, 192(CX)(R8*1)
 	ADDQ         $0x00000100, R8
-	JMP          chunk39
+	JMP          chunk48
 
-smaller40:
-chunk42:
+smaller49:
+chunk51:
 	LEAQ    128(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller43
+	JGT     smaller52
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS (CX)(R8*1), Z2
@@ -999,7 +1143,7 @@ chunk42:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop44:
+loop53:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -1014,23 +1158,23 @@ loop44:
 	VMOVUPS      Z5, 64(R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop44
+	JLT          loop53
 	VMOVUPS      Z2, (CX)(R8*1)
 	VMOVUPS      Z3, 64(CX)(R8*1)
 	ADDQ         $0x00000080, R8
-	JMP          chunk42
+	JMP          chunk51
 
-smaller43:
-chunk45:
+smaller52:
+chunk54:
 	LEAQ    64(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller46
+	JGT     smaller55
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS (CX)(R8*1), Z1
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop47:
+loop56:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -1041,12 +1185,12 @@ loop47:
 	VMOVUPS      Z3, (R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop47
+	JLT          loop56
 	VMOVUPS      Z1, (CX)(R8*1)
 	ADDQ         $0x00000040, R8
-	JMP          chunk45
+	JMP          chunk54
 
-smaller46:
+smaller55:
 	VZEROUPPER
 	RET
 
@@ -1062,17 +1206,17 @@ TEXT ·codeDotsAVX512(SB), NOSPLIT, $0-48
 	VXORPS Z0, Z0, Z0
 	XORQ   R8, R8
 
-loop48:
+loop57:
 	VMOVUPS X0, (SI)(R8*4)
 	ADDQ    $0x00000004, R8
 	CMPQ    R8, DI
-	JLT     loop48
+	JLT     loop57
 	XORQ    R8, R8
 
-chunk49:
+chunk58:
 	LEAQ         512(R8), R9
 	CMPQ         R9, DX
-	JGT          smaller50
+	JGT          smaller59
 	LEAQ         (AX)(R8*1), R9
 	VMOVUPS      (CX)(R8*1), Z0
 	VMOVUPS      64(CX)(R8*1), Z1
@@ -1096,7 +1240,7 @@ chunk49:
 	VPSUBD       Z9, Z10, Z9
 	XORQ         R10, R10
 
-loop51:
+loop60:
 	LEAQ          (R10), R11
 	CMPQ          R11, DI
 	CMOVQGE       R10, R11
@@ -1206,15 +1350,15 @@ loop51:
 	VMOVUPS       X10, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop51
+	JLT           loop60
 	ADDQ          $0x00000200, R8
-	JMP           chunk49
+	JMP           chunk58
 
-smaller50:
-chunk52:
+smaller59:
+chunk61:
 	LEAQ         256(R8), R9
 	CMPQ         R9, DX
-	JGT          smaller53
+	JGT          smaller62
 	LEAQ         (AX)(R8*1), R9
 	VMOVUPS      (CX)(R8*1), Z0
 	VMOVUPS      64(CX)(R8*1), Z1
@@ -1230,7 +1374,7 @@ chunk52:
 	VPSUBD       Z5, Z6, Z5
 	XORQ         R10, R10
 
-loop54:
+loop63:
 	LEAQ          (R10), R11
 	CMPQ          R11, DI
 	CMOVQGE       R10, R11
@@ -1308,15 +1452,15 @@ loop54:
 	VMOVUPS       X6, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop54
+	JLT           loop63
 	ADDQ          $0x00000100, R8
-	JMP           chunk52
+	JMP           chunk61
 
-smaller53:
-chunk55:
+smaller62:
+chunk64:
 	LEAQ         128(R8), R9
 	CMPQ         R9, DX
-	JGT          smaller56
+	JGT          smaller65
 	LEAQ         (AX)(R8*1), R9
 	VMOVUPS      (CX)(R8*1), Z0
 	VMOVUPS      64(CX)(R8*1), Z1
@@ -1328,7 +1472,7 @@ chunk55:
 	VPSUBD       Z3, Z4, Z3
 	XORQ         R10, R10
 
-loop57:
+loop66:
 	LEAQ          (R10), R11
 	CMPQ          R11, DI
 	CMOVQGE       R10, R11
@@ -1390,15 +1534,15 @@ loop57:
 	VMOVUPS       X4, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop57
+	JLT           loop66
 	ADDQ          $0x00000080, R8
-	JMP           chunk55
+	JMP           chunk64
 
-smaller56:
-chunk58:
+smaller65:
+chunk67:
 	LEAQ         64(R8), R9
 	CMPQ         R9, DX
-	JGT          smaller59
+	JGT          smaller68
 	LEAQ         (AX)(R8*1), R9
 	VMOVUPS      (CX)(R8*1), Z0
 	VBROADCASTSS float80808080<>+0(SB), Z1
@@ -1408,7 +1552,7 @@ chunk58:
 	VPSUBD       Z2, Z3, Z2
 	XORQ         R10, R10
 
-loop60:
+loop69:
 	LEAQ          (R10), R11
 	CMPQ          R11, DI
 	CMOVQGE       R10, R11
@@ -1462,16 +1606,362 @@ loop60:
 	VMOVUPS       X3, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop60
+	JLT           loop69
 	ADDQ          $0x00000040, R8
-	JMP           chunk58
+	JMP           chunk67
 
-smaller59:
+smaller68:
 	VZEROUPPER
 	RET
 
 DATA float80808080<>+0(SB)/4, $0x80808080
 GLOBL float80808080<>(SB), RODATA|NOPTR, $4
+
+// func combineAVX512(sum *float32, table *float32, rowBytes int, rows *uint32, weights *float32, count int)
+// Requires: AVX, AVX512F
+TEXT ·combineAVX512(SB), NOSPLIT, $0-48
+	MOVQ sum+0(FP), AX
+	MOVQ table+8(FP), CX
+	MOVQ rowBytes+16(FP), DX
+	MOVQ rows+24(FP), BX
+	MOVQ weights+32(FP), SI
+	MOVQ count+40(FP), DI
+	XORQ R8, R8
+
+chunk70:
+	LEAQ    512(R8), R9
+	CMPQ    R9, DX
+	JGT     smaller71
+	VMOVUPS (AX)(R8*1), Z0
+	VMOVUPS 64(AX)(R8*1), Z1
+	VMOVUPS 128(AX)(R8*1), Z2
+	VMOVUPS 192(AX)(R8*1), Z3
+	VMOVUPS 256(AX)(R8*1), Z4
+	VMOVUPS 320(AX)(R8*1), Z5
+	VMOVUPS 384(AX)(R8*1), Z6
+	VMOVUPS 448(AX)(R8*1), Z7
+	LEAQ    (CX)(R8*1), R9
+	XORQ    R10, R10
+
+loop72:
+	MOVL         (BX)(R10*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VBROADCASTSS (SI)(R10*4), Z8
+	VFMADD231PS  (R11), Z8, Z0
+	VFMADD231PS  64(R11), Z8, Z1
+	VFMADD231PS  128(R11), Z8, Z2
+	VFMADD231PS  192(R11), Z8, Z3
+	VFMADD231PS  256(R11), Z8, Z4
+	VFMADD231PS  320(R11), Z8, Z5
+	VFMADD231PS  384(R11), Z8, Z6
+	VFMADD231PS  448(R11), Z8, Z7
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DI
+	JLT          loop72
+	VMOVUPS      Z0, (AX)(R8*1)
+	VMOVUPS      Z1, 64(AX)(R8*1)
+	VMOVUPS      Z2, 128(AX)(R8*1)
+	VMOVUPS      Z3, 192(AX)(R8*1)
+	VMOVUPS      Z4, 256(AX)(R8*1)
+	VMOVUPS      Z5, 320(AX)(R8*1)
+	VMOVUPS      Z6, 384(AX)(R8*1)
+	VMOVUPS      Z7, 448(AX)(R8*1)
+	ADDQ         $0x00000200, R8
+	JMP          chunk70
+
+smaller71:
+chunk73:
+	LEAQ    256(R8), R9
+	CMPQ    R9, DX
+	JGT     smaller74
+	VMOVUPS (AX)(R8*1), Z0
+	VMOVUPS 64(AX)(R8*1), Z1
+	VMOVUPS 128(AX)(R8*1), Z2
+	VMOVUPS 192(AX)(R8*1), Z3
+	LEAQ    (CX)(R8*1), R9
+	XORQ    R10, R10
+
+loop75:
+	MOVL         (BX)(R10*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VBROADCASTSS (SI)(R10*4), Z4
+	VFMADD231PS  (R11), Z4, Z0
+	VFMADD231PS  64(R11), Z4, Z1
+	VFMADD231PS  128(R11), Z4, Z2
+	VFMADD231PS  192(R11), Z4, Z3
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DI
+	JLT          loop75
+	VMOVUPS      Z0, (AX)(R8*1)
+	VMOVUPS      Z1, 64(AX)(R8*1)
+	VMOVUPS      Z2, 128(AX)(R8*1)
+	VMOVUPS      Z3, 192(AX)(R8*1)
+	ADDQ         $0x00000100, R8
+	JMP          chunk73
+
+smaller74:
+chunk76:
+	LEAQ    128(R8), R9
+	CMPQ    R9, DX
+	JGT     smaller77
+	VMOVUPS (AX)(R8*1), Z0
+	VMOVUPS 64(AX)(R8*1), Z1
+	LEAQ    (CX)(R8*1), R9
+	XORQ    R10, R10
+
+loop78:
+	MOVL         (BX)(R10*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VBROADCASTSS (SI)(R10*4), Z2
+	VFMADD231PS  (R11), Z2, Z0
+	VFMADD231PS  64(R11), Z2, Z1
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DI
+	JLT          loop78
+	VMOVUPS      Z0, (AX)(R8*1)
+	VMOVUPS      Z1, 64(AX)(R8*1)
+	ADDQ         $0x00000080, R8
+	JMP          chunk76
+
+smaller77:
+chunk79:
+	LEAQ    64(R8), R9
+	CMPQ    R9, DX
+	JGT     smaller80
+	VMOVUPS (AX)(R8*1), Z0
+	LEAQ    (CX)(R8*1), R9
+	XORQ    R10, R10
+
+loop81:
+	MOVL         (BX)(R10*4), R11
+	IMULQ        DX, R11
+	ADDQ         R9, R11
+	VBROADCASTSS (SI)(R10*4), Z1
+	VFMADD231PS  (R11), Z1, Z0
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, DI
+	JLT          loop81
+	VMOVUPS      Z0, (AX)(R8*1)
+	ADDQ         $0x00000040, R8
+	JMP          chunk79
+
+smaller80:
+	VZEROUPPER
+	RET
+
+// func multiplyAVX512(c *float32, cStep int, a *float32, aRowStep int, aStep int, b *float32, rowBytes int, count int)
+// Requires: AVX, AVX512F
+TEXT ·multiplyAVX512(SB), NOSPLIT, $0-64
+	MOVQ rowBytes+48(FP), AX
+	MOVQ count+56(FP), CX
+	MOVQ aRowStep+24(FP), DX
+	MOVQ aStep+32(FP), BX
+	XORQ SI, SI
+
+chunk82:
+	LEAQ    256(SI), DI
+	CMPQ    DI, AX
+	JGT     smaller83
+	MOVQ    c+0(FP), DI
+	MOVQ    cStep+8(FP), R8
+	VMOVUPS (DI)(SI*1), Z0
+	VMOVUPS 64(DI)(SI*1), Z1
+	VMOVUPS 128(DI)(SI*1), Z2
+	VMOVUPS 192(DI)(SI*1), Z3
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Z4
+	VMOVUPS 64(DI)(SI*1), Z5
+	VMOVUPS 128(DI)(SI*1), Z6
+	VMOVUPS 192(DI)(SI*1), Z7
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Z8
+	VMOVUPS 64(DI)(SI*1), Z9
+	VMOVUPS 128(DI)(SI*1), Z10
+	VMOVUPS 192(DI)(SI*1), Z11
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Z12
+	VMOVUPS 64(DI)(SI*1), Z13
+	VMOVUPS 128(DI)(SI*1), Z14
+	VMOVUPS 192(DI)(SI*1), Z15
+	ADDQ    R8, DI
+	MOVQ    a+16(FP), DI
+	MOVQ    b+40(FP), R8
+	ADDQ    SI, R8
+	LEAQ    (DX)(DX*2), R9
+	XORQ    R10, R10
+
+loop84:
+	VMOVUPS      (R8), Z16
+	VMOVUPS      64(R8), Z17
+	VMOVUPS      128(R8), Z18
+	VMOVUPS      192(R8), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (DI)(DX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (DI)(DX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (DI)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         BX, DI
+	ADDQ         AX, R8
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, CX
+	JLT          loop84
+	MOVQ         c+0(FP), DI
+	MOVQ         cStep+8(FP), R8
+	VMOVUPS      Z0, (DI)(SI*1)
+	VMOVUPS      Z1, 64(DI)(SI*1)
+	VMOVUPS      Z2, 128(DI)(SI*1)
+	VMOVUPS      Z3, 192(DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Z4, (DI)(SI*1)
+	VMOVUPS      Z5, 64(DI)(SI*1)
+	VMOVUPS      Z6, 128(DI)(SI*1)
+	VMOVUPS      Z7, 192(DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Z8, (DI)(SI*1)
+	VMOVUPS      Z9, 64(DI)(SI*1)
+	VMOVUPS      Z10, 128(DI)(SI*1)
+	VMOVUPS      Z11, 192(DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Z12, (DI)(SI*1)
+	VMOVUPS      Z13, 64(DI)(SI*1)
+	VMOVUPS      Z14, 128(DI)(SI*1)
+	VMOVUPS      Z15, 192(DI)(SI*1)
+	ADDQ         R8, DI
+	ADDQ         $0x00000100, SI
+	JMP          chunk82
+
+smaller83:
+chunk85:
+	LEAQ    128(SI), DI
+	CMPQ    DI, AX
+	JGT     smaller86
+	MOVQ    c+0(FP), DI
+	MOVQ    cStep+8(FP), R8
+	VMOVUPS (DI)(SI*1), Z0
+	VMOVUPS 64(DI)(SI*1), Z1
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Z2
+	VMOVUPS 64(DI)(SI*1), Z3
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Z4
+	VMOVUPS 64(DI)(SI*1), Z5
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Z6
+	VMOVUPS 64(DI)(SI*1), Z7
+	ADDQ    R8, DI
+	MOVQ    a+16(FP), DI
+	MOVQ    b+40(FP), R8
+	ADDQ    SI, R8
+	LEAQ    (DX)(DX*2), R9
+	XORQ    R10, R10
+
+loop87:
+	VMOVUPS      (R8), Z8
+	VMOVUPS      64(R8), Z9
+	VBROADCASTSS (DI), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (DI)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (DI)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (DI)(R9*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         BX, DI
+	ADDQ         AX, R8
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, CX
+	JLT          loop87
+	MOVQ         c+0(FP), DI
+	MOVQ         cStep+8(FP), R8
+	VMOVUPS      Z0, (DI)(SI*1)
+	VMOVUPS      Z1, 64(DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Z2, (DI)(SI*1)
+	VMOVUPS      Z3, 64(DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Z4, (DI)(SI*1)
+	VMOVUPS      Z5, 64(DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Z6, (DI)(SI*1)
+	VMOVUPS      Z7, 64(DI)(SI*1)
+	ADDQ         R8, DI
+	ADDQ         $0x00000080, SI
+	JMP          chunk85
+
+smaller86:
+chunk88:
+	LEAQ    64(SI), DI
+	CMPQ    DI, AX
+	JGT     smaller89
+	MOVQ    c+0(FP), DI
+	MOVQ    cStep+8(FP), R8
+	VMOVUPS (DI)(SI*1), Z0
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Z1
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Z2
+	ADDQ    R8, DI
+	VMOVUPS (DI)(SI*1), Z3
+	ADDQ    R8, DI
+	MOVQ    a+16(FP), DI
+	MOVQ    b+40(FP), R8
+	ADDQ    SI, R8
+	LEAQ    (DX)(DX*2), R9
+	XORQ    R10, R10
+
+loop90:
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (DI)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (DI)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI)(R9*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         BX, DI
+	ADDQ         AX, R8
+	ADDQ         $0x00000001, R10
+	CMPQ         R10, CX
+	JLT          loop90
+	MOVQ         c+0(FP), DI
+	MOVQ         cStep+8(FP), R8
+	VMOVUPS      Z0, (DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Z1, (DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Z2, (DI)(SI*1)
+	ADDQ         R8, DI
+	VMOVUPS      Z3, (DI)(SI*1)
+	ADDQ         R8, DI
+	ADDQ         $0x00000040, SI
+	JMP          chunk88
+
+smaller89:
+	VZEROUPPER
+	RET
 
 // func prefetch(table *byte, rowBytes int, rows *uint32, count int)
 // Requires: MMX+
@@ -1482,18 +1972,18 @@ TEXT ·prefetch(SB), NOSPLIT, $0-32
 	MOVQ count+24(FP), BX
 	XORQ SI, SI
 
-loop61:
+loop91:
 	MOVL  (DX)(SI*4), DI
 	IMULQ CX, DI
 	ADDQ  AX, DI
 	XORQ  R8, R8
 
-loop62:
+loop92:
 	PREFETCHT0 (DI)(R8*1)
 	ADDQ       $0x00000040, R8
 	CMPQ       R8, CX
-	JLT        loop62
+	JLT        loop92
 	ADDQ       $0x00000001, SI
 	CMPQ       SI, BX
-	JLT        loop61
+	JLT        loop91
 	RET

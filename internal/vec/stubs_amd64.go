@@ -9,10 +9,22 @@ func trainAVX2(table *float32, center *float32, rowBytes int, rows *uint32, weig
 func codeDotsAVX2(table *int8, query *int8, rowBytes int, rows *uint32, dots *int32, count int)
 
 //go:noescape
+func combineAVX2(sum *float32, table *float32, rowBytes int, rows *uint32, weights *float32, count int)
+
+//go:noescape
+func multiplyAVX2(c *float32, cStep int, a *float32, aRowStep int, aStep int, b *float32, rowBytes int, count int)
+
+//go:noescape
 func trainAVX512(table *float32, center *float32, rowBytes int, rows *uint32, weights *float32, scores *float32, count int, offset float32)
 
 //go:noescape
 func codeDotsAVX512(table *int8, query *int8, rowBytes int, rows *uint32, dots *int32, count int)
+
+//go:noescape
+func combineAVX512(sum *float32, table *float32, rowBytes int, rows *uint32, weights *float32, count int)
+
+//go:noescape
+func multiplyAVX512(c *float32, cStep int, a *float32, aRowStep int, aStep int, b *float32, rowBytes int, count int)
 
 //go:noescape
 func prefetch(table *byte, rowBytes int, rows *uint32, count int)

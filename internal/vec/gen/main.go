@@ -14,6 +14,8 @@ func main() {
 	for _, set := range []isa{avx2, avx512} {
 		set.train()
 		set.codeDots()
+		set.combine()
+		set.multiply()
 	}
 	prefetch()
 	Generate()
@@ -57,6 +59,12 @@ func (s isa) load(from Mem, count int) []reg.VecVirtual {
 		VMOVUPS(from.Offset(i*s.bytes), v)
 	}
 	return vectors
+}
+
+func (s isa) store(to Mem, vectors []reg.VecVirtual) {
+	for i, v := range vectors {
+		VMOVUPS(v, to.Offset(i*s.bytes))
+	}
 }
 
 var constants = map[uint32]Mem{}

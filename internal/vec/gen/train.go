@@ -65,9 +65,7 @@ func (s isa) train() {
 				VMOVUPS(c, row.Offset(k*s.bytes))
 			}
 		})
-		for k, v := range moved {
-			VMOVUPS(v, chunk.Offset(k*s.bytes))
-		}
+		s.store(chunk, moved)
 	})
 	VZEROUPPER()
 	RET()
