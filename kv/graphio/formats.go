@@ -102,7 +102,6 @@ var signatures = []signature{
 var foreignStarts = map[string]string{
 	"PK\x03\x04":       "this is a zip archive or a workbook; unpack it, or save the sheet as CSV",
 	"*Vertices":        "this is Pajek, which is not supported; convert it to GraphML",
-	"digraph ":         "this is DOT, which is not supported; convert it to GraphML or GML",
 	"BZh91AY":          "this is compressed with bzip2; unpack it, or pipe it in",
 	"\xFD7zXZ":         "this is compressed with xz; unpack it, or pipe it in",
 	"\x28\xB5\x2F\xFD": "this is compressed with zstd; unpack it, or pipe it in",
