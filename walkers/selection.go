@@ -2,10 +2,7 @@ package walkers
 
 import (
 	"fmt"
-	"maps"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -41,29 +38,16 @@ func (sel Selection) nodes(s *kv.Snapshot) (*roaring.Bitmap, error) {
 	if stats.Hyperedges > 0 {
 		stats.Types[kv.MemberType] = stats.Hyperedges
 	}
-	if err := checkKnown("node has the label", sel.Labels, stats.Labels); err != nil {
+	if err := refusal.CheckKnown("node has the label", sel.Labels, stats.Labels); err != nil {
 		return nil, err
 	}
-	if err := checkKnown("edge has the type", sel.Types, stats.Types); err != nil {
+	if err := refusal.CheckKnown("edge has the type", sel.Types, stats.Types); err != nil {
 		return nil, err
 	}
 	if sel.Direction > kv.In {
 		return nil, refusal.Errorf("there is no direction %d", sel.Direction)
 	}
 	return roaring.Or(s.NodeSet(sel.Labels...), s.NodeSet(kv.HyperedgeLabel)), nil
-}
-
-func checkKnown(what string, asked []string, known map[string]int64) error {
-	for _, name := range asked {
-		if known[name] > 0 {
-			continue
-		}
-		if len(known) == 0 {
-			return refusal.Errorf("no %s %q, or any other", what, name)
-		}
-		return refusal.Errorf("no %s %q; there are %.400s", what, name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
-	}
-	return nil
 }
 
 func (sel Selection) readsProperty() bool {
