@@ -22,7 +22,9 @@ var liveSet = setID{kind: liveKind}
 func labelSet(label uint16) setID { return setID{labelKind, uint32(label)} }
 func spaceSet(space uint32) setID { return setID{spaceKind, space} }
 
-func (id setID) prefix() []byte { return bigEndian.AppendUint32([]byte{setPrefix, byte(id.kind)}, id.id) }
+func (id setID) prefix() []byte {
+	return bigEndian.AppendUint32([]byte{setPrefix, byte(id.kind)}, id.id)
+}
 
 func compareSetIDs(a, b setID) int { return bytes.Compare(a.prefix(), b.prefix()) }
 

@@ -1,0 +1,138 @@
+package nn
+
+import (
+	"math"
+
+	"github.com/tphakala/simd/f32"
+
+	"github.com/cairn/cairn/internal/linalg"
+)
+
+// A loss returns its value, and adds its gradient to that of its input.
+
+// A Target is rows T whose products TTᵀ the products of other rows should match.
+type Target struct {
+	rows   *Value
+	weight float64
+	square float64 // ‖TᵀT‖²
+}
+
+// NewTarget takes a constant or a sparse input.
+func (t *Tape) NewTarget(rows *Value, weight float64) Target {
+	if rows.sparse == nil {
+		return Target{rows, weight, sumOfSquares(t.Gram(rows.Dense, rows.Dense))}
+	}
+	// TᵀT can be huge, so it is summed a row at a time.
+	target, flipped, sums := Target{rows, weight, 0}, rows.sparse.transpose(), make([]float64, rows.Cols)
+	eachProduct := func(column int, visit func(other uint32, product float32)) {
+		holders, entries := flipped.Row(column)
+		for i, holder := range holders {
+			others, values := rows.sparse.Row(int(holder))
+			for j, other := range others {
+				visit(other, entries[i]*values[j])
+			}
+		}
+	}
+	for column := range rows.Cols {
+		eachProduct(column, func(other uint32, product float32) { sums[other] += float64(product) })
+		eachProduct(column, func(other uint32, _ float32) { target.square, sums[other] = target.square+sums[other]*sums[other], 0 })
+	}
+	return target
+}
+
+func sumOfSquares(m linalg.Dense) (sum float64) {
+	for row := range m.Rows {
+		sum += float64(f32.SumOfSquares(m.At(row)))
+	}
+	return sum
+}
+
+// SimilarityLoss is the weighted sum over targets of ‖ZZᵀ − TTᵀ‖ / n, or with squared of its square. It never forms
+// those n-by-n matrices, since
+//
+//	‖ZZᵀ − TTᵀ‖² = ‖ZᵀZ‖² − 2‖TᵀZ‖² + ‖TᵀT‖²
+func (t *Tape) SimilarityLoss(z *Value, targets []Target, squared bool) (loss float64) {
+	own := t.Gram(z.Dense, z.Dense)
+	ownSquare, pairs, ownSlope := sumOfSquares(own), float64(z.Rows)*float64(z.Rows), 0.0
+	scale := func(m linalg.Dense, by float64) linalg.Dense {
+		f32.Scale(m.Data, m.Data, float32(by))
+		return m
+	}
+	t.addGrad(z, func(into linalg.Dense) {
+		for _, target := range targets {
+			rows := target.rows
+			var cross linalg.Dense
+			if rows.sparse == nil {
+				cross = t.Gram(rows.Dense, z.Dense)
+			} else {
+				cross = t.matrix(rows.Cols, z.Cols)
+				t.MulSparse(cross, rows.sparse.transpose(), z.Dense)
+			}
+			term, slope := max(ownSquare-2*sumOfSquares(cross)+target.square, 0)/pairs, 4*target.weight/pairs
+			if !squared {
+				term = math.Sqrt(term)
+				slope /= 2 * max(term, 1e-6)
+			}
+			if loss, ownSlope = loss+target.weight*term, ownSlope+slope; rows.sparse == nil {
+				t.AddMul(into, rows.Dense, scale(cross, -slope))
+			} else {
+				t.AddMulSparse(into, rows.sparse.Sparse, scale(cross, -slope))
+			}
+		}
+		t.AddMul(into, z.Dense, scale(own, ownSlope))
+	})
+	return loss
+}
+
+// A Pair is two rows whose product should be high if Weight is positive, and low if it is negative.
+type Pair struct {
+	A, B   uint32
+	Weight float32
+}
+
+// PairLoss is the sum over pairs of −|w|·log σ(sign(w)·scale·a·b).
+func (t *Tape) PairLoss(z *Value, pairs []Pair, scale float32) (loss float64) {
+	const taskPairs = 4096
+	// As a matrix, each pair is a row with two entries, whose transpose sorts the pairs by the rows that they move.
+	ends := linalg.Sparse{Cols: z.Rows, Starts: make([]int, len(pairs)+1), Columns: make([]uint32, 2*len(pairs)), Values: make([]float32, 2*len(pairs))}
+	losses := make([]float64, len(pairs)/taskPairs+1)
+	t.Blocks(len(pairs), taskPairs, func(_, from, to int) {
+		for i, pair := range pairs[from:to] {
+			weight := float64(pair.Weight)
+			margin := math.Copysign(1, weight) * float64(scale*f32.DotProduct(z.At(int(pair.A)), z.At(int(pair.B))))
+			odds := math.Exp(min(-margin, 50))
+			losses[from/taskPairs] += math.Abs(weight) * math.Log1p(odds)
+			slope, at := -scale*float32(weight*odds/(1+odds)), 2*(from+i)
+			ends.Starts[from+i+1], ends.Columns[at], ends.Columns[at+1], ends.Values[at], ends.Values[at+1] = at+2, pair.A, pair.B, slope, slope
+		}
+	})
+	moves := ends.Transposed()
+	for row := range z.Rows {
+		others, _ := moves.Row(row)
+		for i, pair := range others {
+			others[i] = pairs[pair].A ^ pairs[pair].B ^ uint32(row)
+		}
+	}
+	t.addGrad(z, func(into linalg.Dense) { t.AddMulSparse(into, moves, z.Dense) })
+	for _, part := range losses {
+		loss += part
+	}
+	return loss
+}
+
+// DivergenceLoss is weight times the summed Kullback-Leibler divergence of normal distributions from the standard one.
+func (t *Tape) DivergenceLoss(mean, deviation *Value, weight float64) float64 {
+	sum := sumOfSquares(mean.Dense) + sumOfSquares(deviation.Dense) - float64(mean.Rows*mean.Cols)
+	t.addGrad(mean, func(into linalg.Dense) { t.AddScaled(into, float32(weight), mean.Dense) })
+	t.addGrad(deviation, func(into linalg.Dense) {
+		buffer := make([]float32, deviation.Cols)
+		for row := range deviation.Rows {
+			f32.Log(buffer, deviation.At(row))
+			sum -= 2 * float64(f32.Sum(buffer))
+			f32.Reciprocal(buffer, deviation.At(row))
+			f32.Sub(buffer, deviation.At(row), buffer)
+			f32.AddScaled(into.At(row), float32(weight), buffer)
+		}
+	})
+	return weight * sum / 2
+}
