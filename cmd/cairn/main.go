@@ -64,6 +64,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.similarCommand(),
 		a.indexCommand(),
 		a.walkCommand(),
+		a.evalCommand(),
+		a.plotCommand(),
 		a.statsCommand(),
 		a.checkCommand(),
 	)
