@@ -23,6 +23,10 @@ linters:
       min-complexity: 35
   exclusions:
     generated: strict
+    rules:
+      # avo is a language of its own, and is meant to be dot-imported.
+      - path: internal/vec/gen/
+        text: dot.imports
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -2,6 +2,8 @@ package cairn
 
 import (
 	"cmp"
+	"context"
+	"errors"
 
 	"github.com/cairn/cairn/embedder"
 	"github.com/cairn/cairn/index"
@@ -59,6 +61,8 @@ type DB struct {
 	resources walkers.Resources
 	searcher  query.Searcher
 	upkeep    *upkeep
+	life      context.Context // ends at Close
+	end       context.CancelFunc
 }
 
 // Open opens the database in the folder at path, and creates it if the folder is missing or empty. One process opens
@@ -79,15 +83,29 @@ func Open(path string, options *Options) (*DB, error) {
 		resources: walkers.Resources{Threads: o.Threads, MemoryBytes: memory - blockCache},
 		searcher:  query.Searcher{Indexes: index.NewCache(memory - blockCache), Threads: o.Threads, WhyNoVector: embedder.WhyNoVector},
 	}
-	db.upkeep = db.startUpkeep(!o.ReadOnly)
+	db.life, db.end = context.WithCancel(context.Background())
+	db.upkeep = db.startUpkeep(db.life, !o.ReadOnly)
 	return db, nil
 }
 
 // Close closes the database. Work that is still running fails with [ErrClosed].
 func (db *DB) Close() error {
-	db.upkeep.cancel()
+	db.end()
 	err := db.store.Close()
 	<-db.upkeep.stopped
+	return err
+}
+
+// untilClosed runs a long write, which may not touch the store for minutes, and stops it if the database is closed.
+func (db *DB) untilClosed(ctx context.Context, write func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(db.life, cancel)()
+	defer db.upkeep.wake()
+	err := write(ctx)
+	if errors.Is(err, context.Canceled) && db.life.Err() != nil {
+		return ErrClosed
+	}
 	return err
 }
 

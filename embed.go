@@ -13,9 +13,12 @@ import (
 //
 // If property already holds an embedding, the settings and options that are not given are taken from its record, and
 // a nil method means the same method. Otherwise a nil method means [embedder.DeepWalk].
-func (db *DB) Embed(ctx context.Context, property string, method embedder.Method, options ...embedder.Option) (embedder.Report, error) {
-	defer db.upkeep.wake()
-	return embedder.Embed(ctx, db.store, db.resources, property, method, options...)
+func (db *DB) Embed(ctx context.Context, property string, method embedder.Method, options ...embedder.Option) (report embedder.Report, err error) {
+	err = db.untilClosed(ctx, func(ctx context.Context) (err error) {
+		report, err = embedder.Embed(ctx, db.store, db.resources, property, method, options...)
+		return err
+	})
+	return report, err
 }
 
 // Walks ranges over random walks through a snapshot, as node ids. It stops after the first error.

@@ -12,8 +12,7 @@ import (
 // every commit. Over an ordinary property it speeds up conditions of equality and range. A vector property has one
 // unless that was declined. Remove it with [kv.Tx.DropIndex]. report may be nil.
 func (db *DB) Index(ctx context.Context, property string, report func(stage string, done, total int64)) error {
-	defer db.upkeep.wake()
-	return index.Build(ctx, db.store, db.indexWork(report), property)
+	return db.untilClosed(ctx, func(ctx context.Context) error { return index.Build(ctx, db.store, db.indexWork(report), property) })
 }
 
 func (db *DB) indexWork(report func(stage string, done, total int64)) index.Work {
@@ -32,7 +31,6 @@ func (s *Snapshot) Check(ctx context.Context, report func(stage string, done, to
 // upkeep is the goroutine that, after writes, rebuilds the indexes that have fallen behind.
 type upkeep struct {
 	woken   chan struct{}
-	cancel  context.CancelFunc
 	stopped chan struct{}
 }
 
@@ -43,9 +41,8 @@ const (
 	upkeepRetry = time.Minute
 )
 
-func (db *DB) startUpkeep(writable bool) *upkeep {
-	ctx, cancel := context.WithCancel(context.Background())
-	u := &upkeep{make(chan struct{}, 1), cancel, make(chan struct{})}
+func (db *DB) startUpkeep(ctx context.Context, writable bool) *upkeep {
+	u := &upkeep{make(chan struct{}, 1), make(chan struct{})}
 	if writable {
 		u.wake()
 	}

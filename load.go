@@ -18,7 +18,15 @@ type LoadOptions struct {
 
 // Load writes many nodes and edges at once, atomically and many times faster than [DB.Update]. Loading the same data
 // again changes nothing. Vectors enter together with their index. Package graphio fills a Loader from files.
-func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) error) (LoadReport, error) {
+func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) error) (report LoadReport, err error) {
+	err = db.untilClosed(ctx, func(ctx context.Context) (err error) {
+		report, err = db.load(ctx, options, fill)
+		return err
+	})
+	return report, err
+}
+
+func (db *DB) load(ctx context.Context, options LoadOptions, fill func(*Loader) error) (LoadReport, error) {
 	work := db.indexWork(options.Progress)
 	report, err := db.store.Load(ctx, options.LoadOptions, func(l *Loader) error {
 		if err := fill(l); err != nil {
@@ -39,7 +47,6 @@ func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) 
 	if err == nil && !options.DryRun {
 		// The load has happened and searches are right. If this fails, the upkeep tries again.
 		_ = index.Refresh(ctx, db.store, work)
-		db.upkeep.wake()
 	}
 	return report, err
 }
