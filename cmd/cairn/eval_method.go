@@ -14,10 +14,18 @@ const methodHelp = "a method to train without storing it, as `NAME` or NAME:SETT
 
 // parseMethod reads a method with its settings, such as node2vec:q=0.5,type=BOUGHT.
 func parseMethod(text string, seed uint64) (embedder.Provenance, error) {
-	name, settings, _ := strings.Cut(text, ":")
+	name, list, _ := strings.Cut(text, ":")
 	m := addMethodFlags(pflag.NewFlagSet("", pflag.ContinueOnError), false)
 	m.seed = seed
-	for setting := range strings.FieldsFuncSeq(settings, func(r rune) bool { return r == ',' }) {
+	var settings []string
+	for piece := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
+		if len(settings) > 0 && !strings.Contains(piece, "=") { // The value is itself a list.
+			settings[len(settings)-1] += "," + piece
+		} else {
+			settings = append(settings, piece)
+		}
+	}
+	for _, setting := range settings {
 		if err := m.setInline(setting); err != nil {
 			return embedder.Provenance{}, fmt.Errorf("--method %s: %w", text, err)
 		}

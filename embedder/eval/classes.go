@@ -34,7 +34,7 @@ type classes struct {
 // readClasses reads the target property of the nodes that have any of labels.
 func (st *study) readClasses(ctx context.Context, target string, labels []string) (*classes, error) {
 	s, target := st.snapshot, cmp.Or(target, defaultTarget)
-	if err := st.refuseInput(target); err != nil {
+	if err := st.refuseSeenClasses(target); err != nil {
 		return nil, err
 	}
 	nodes, err := nodesOf(s, labels)

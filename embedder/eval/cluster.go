@@ -3,23 +3,26 @@ package eval
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/cairn/cairn/internal/progress"
 	"github.com/cairn/cairn/internal/refusal"
+	"github.com/cairn/cairn/kv"
 )
 
 // Cluster groups the nodes by k-means on their vectors, scaled to unit length. It reports the groups' normalised
 // mutual information with the true classes, if there are any, and their modularity in the graph.
 type Cluster struct {
-	// Target is as in [Classify]. If it is empty and there is no property "class", only modularity is reported.
+	// Target is as in [Classify]. If it is empty and "class" will not do, only modularity is reported.
 	Target string
 	// Labels keeps the nodes that have any of these labels.
 	Labels []string
 	// Clusters defaults to the number of classes.
 	Clusters int
-	// Repeats is how many clusterings to average over. Zero means 3.
+	// Repeats is how many clusterings to average over. Zero means 20, or beyond 10,000 nodes 3.
 	Repeats int
 }
 
@@ -31,7 +34,7 @@ func (task Cluster) run(ctx context.Context, st *study) error {
 	if err != nil {
 		return err
 	}
-	k, repeats := cmp.Or(task.Clusters, classes.count), cmp.Or(task.Repeats, 3)
+	k := cmp.Or(task.Clusters, classes.count)
 	if k < 2 || k > maxClasses {
 		return refusal.Errorf("the number of clusters must be from 2 to %d, not %d", maxClasses, k)
 	}
@@ -41,6 +44,10 @@ func (task Cluster) run(ctx context.Context, st *study) error {
 	}
 	if k > len(f.nodes) {
 		return refusal.Errorf("%d nodes are too few for %d clusters", len(f.nodes), k)
+	}
+	repeats := cmp.Or(task.Repeats, 20) // One clustering's NMI varies by a point or two.
+	if len(f.nodes) > 10_000 {
+		repeats = cmp.Or(task.Repeats, 3)
 	}
 	st.note("%d nodes in %d clusters. Repeats: %d.", len(f.nodes), k, repeats)
 	st.metrics = []string{"modularity"}
@@ -76,22 +83,19 @@ func (task Cluster) run(ctx context.Context, st *study) error {
 
 // classes returns the nodes to cluster, and their classes unless count is zero.
 func (task Cluster) classes(ctx context.Context, st *study) (*classes, error) {
-	if task.Target == "" && st.snapshot.Stats().Properties[defaultTarget] == 0 {
-		if task.Clusters == 0 {
-			return nil, refusal.Errorf("name the property that holds the true classes, or give the number of clusters")
-		}
-		nodes, err := nodesOf(st.snapshot, task.Labels)
-		return &classes{nodes: nodes}, err
-	}
 	c, err := st.readClasses(ctx, task.Target, task.Labels)
-	switch {
-	case err != nil || !c.several:
-		return c, err
-	case task.Target == "" && task.Clusters != 0:
-		return &classes{nodes: c.nodes}, nil
+	if err == nil && c.several {
+		err = refusal.Errorf("some nodes have several classes in %q", cmp.Or(task.Target, defaultTarget))
 	}
-	return nil, refusal.Errorf("some nodes have several classes in %q, so clusters cannot be compared with them; "+
-		"give only the number of clusters, to get their modularity", cmp.Or(task.Target, defaultTarget))
+	switch {
+	case task.Target != "" || !errors.Is(err, kv.ErrInvalid):
+		return c, err
+	case task.Clusters == 0:
+		return nil, fmt.Errorf("%w; name the property that holds the true classes, or give the number of clusters", err)
+	}
+	st.note("No NMI: %v.", err)
+	nodes, err := nodesOf(st.snapshot, task.Labels)
+	return &classes{nodes: nodes}, err
 }
 
 // communities has each vertex in turn join the group that most of its edges lead to (Raghavan et al. 2007), and

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -99,24 +98,3 @@ func hasSetting(method, setting string) bool {
 	_, err := embedder.NewMethod(method, map[string]any{setting: nil})
 	return err == nil
 }
-
-// refuseInput fails if anything that is to be scored is made from the property that it should predict.
-func (st *study) refuseInput(target string) error {
-	if !st.NoBaselines && slices.Contains(st.Features, target) {
-		return refusal.Errorf("%q is to be predicted, so it cannot be one of the features", target)
-	}
-	for _, c := range st.candidates {
-		if c.record == nil {
-			continue
-		}
-		var inputs []string
-		encoded, _ := json.Marshal(c.record.Settings[featuresSetting]) // A record's settings always encode.
-		if json.Unmarshal(encoded, &inputs) == nil && slices.Contains(inputs, target) {
-			return refusal.Errorf("%s is trained with %q as a feature, so it cannot be tested on predicting that", c.row.Name, target)
-		}
-	}
-	return nil
-}
-
-// featuresSetting is where the methods that read node properties list them.
-const featuresSetting = "features"

@@ -36,12 +36,6 @@ type hider = func(from, to uint32) bool
 
 // gather reads or trains every embedding, and keeps those of the wanted nodes that can be compared. hide may be nil.
 func (st *study) gather(ctx context.Context, wanted *roaring.Bitmap, hide hider) (*field, error) {
-	for _, c := range st.candidates {
-		if c.record == nil && hide != nil {
-			return nil, refusal.Errorf("%q was stored, not trained here, so it cannot be made again without the held-out edges; "+
-				"as it is, it may have seen them", c.property)
-		}
-	}
 	all, common := make([]kv.Vectors, len(st.candidates)), wanted.Clone()
 	for i, c := range st.candidates {
 		var err error

@@ -95,7 +95,7 @@ type trial struct {
 // eachTrial holds out edges of the given types and calls judge, once for each repeat. share is the task's default.
 func (st *study) eachTrial(ctx context.Context, types []string, split Split, share float64, judge func(trial) error) error {
 	property, err := split.property()
-	if err != nil {
+	if err := cmp.Or(err, st.refuseSeenEdges()); err != nil {
 		return err
 	}
 	e, err := st.readEdges(ctx, types, property)

@@ -3,6 +3,7 @@ package plot
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -52,10 +53,12 @@ func (c Chart) Draw() (Figure, error) {
 		p.Add(line, dots)
 		figure.keys = append(figure.keys, key{name: curve.Name, marks: []gonum.Thumbnailer{line, dots}})
 	}
-	floor := low - max(2*(high-low), 0.25*math.Abs(high))
+	floor := low - max(2*(high-low), 0.15*math.Abs(high))
 	for i, level := range c.Levels {
-		k := key{name: level.Name, remark: spell(level.Figure, 3)}
-		if level.Figure >= floor {
+		k := key{name: level.Name, remark: strconv.FormatFloat(level.Figure, 'f', 1, 64)}
+		if level.Figure < floor {
+			k.remark = "↓ " + k.remark
+		} else {
 			style := draw.LineStyle{Color: distinct[(len(c.Curves)+i)%len(distinct)], Width: 1.2, Dashes: []vg.Length{5, 3}}
 			line := &plotter.Line{XYs: plotter.XYs{{X: p.X.Min, Y: level.Figure}, {X: p.X.Max, Y: level.Figure}}, LineStyle: style}
 			p.Add(line)
@@ -63,7 +66,7 @@ func (c Chart) Draw() (Figure, error) {
 		}
 		figure.keys = append(figure.keys, k)
 	}
-	room := max(0.06*(p.Y.Max-p.Y.Min), 0.01*math.Abs(high))
+	room := max(0.06*(p.Y.Max-p.Y.Min), 0.01*math.Abs(high), 1e-6)
 	p.Y.Min, p.Y.Max = p.Y.Min-room, p.Y.Max+room
 	return figure, nil
 }
@@ -90,6 +93,25 @@ func (c Chart) span() (low, high float64, err error) {
 	return low, high, nil
 }
 
+// roundTicks steps by 1, 2 or 5 times a power of ten. gonum's own ticks label as few as two values.
+func roundTicks(low, high float64) (ticks []gonum.Tick) {
+	const most = 9
+	power := math.Floor(math.Log10((high - low) / most))
+	step := math.Pow(10, power)
+	for _, factor := range []float64{2, 2.5, 2} {
+		if (high-low)/step > most {
+			step *= factor
+		}
+	}
+	decimals := max(0, -int(math.Floor(math.Log10(step)+1e-9)))
+	for i := range most + 1 {
+		if value := (math.Ceil(low/step) + float64(i)) * step; value <= high {
+			ticks = append(ticks, gonum.Tick{Value: value, Label: strconv.FormatFloat(value, 'f', decimals, 64)})
+		}
+	}
+	return ticks
+}
+
 // frame returns the axes and the grid.
 func (c Chart) frame() *gonum.Plot {
 	p := gonum.New()
@@ -98,6 +120,7 @@ func (c Chart) frame() *gonum.Plot {
 		ticks = append(ticks, gonum.Tick{Value: float64(at), Label: legible(value, 12)})
 	}
 	p.X.Tick.Marker, p.X.Min, p.X.Max = ticks, -0.3, float64(len(c.Values))-0.7
+	p.Y.Tick.Marker = gonum.TickerFunc(roundTicks)
 	p.X.Label.Text, p.Y.Label.Text = legible(c.Setting, maxKeyLetters), legible(c.Metric, maxKeyLetters)
 	for _, axis := range []*gonum.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font = keyStyle.Font, lettering(10, ink).Font

@@ -2,8 +2,12 @@ package plot
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"image/color"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"unicode"
 
@@ -49,6 +53,9 @@ func CheckName(path string) error {
 	if extension := outfile.Extension(path); extension != ".svg" && extension != ".png" {
 		return refusal.Errorf("%s: the name of a picture must end in .svg or .png", path)
 	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
 	return nil
 }
 
@@ -89,7 +96,10 @@ func lettering(size vg.Length, c color.Color) text.Style {
 	return text.Style{Color: c, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: gonum.DefaultTextHandler}
 }
 
-var keyStyle, remarkStyle = lettering(11, ink), lettering(9, faintInk)
+var (
+	titleStyle, captionStyle = lettering(16, ink), lettering(10, faintInk)
+	keyStyle, remarkStyle    = lettering(11, ink), lettering(9, faintInk)
+)
 
 // legible shortens users' text, and replaces what XML or a single line cannot hold.
 func legible(words string, most int) string {
@@ -105,7 +115,7 @@ func legible(words string, most int) string {
 	return string(letters)
 }
 
-const maxKeyLetters, maxTitleLetters = 40, 70
+const maxKeyLetters, maxTitleLetters, maxCaptionLetters = 40, 80, 160
 
 func (f Figure) legendWidth() (width vg.Length) {
 	for _, k := range f.keys {
@@ -116,15 +126,16 @@ func (f Figure) legendWidth() (width vg.Length) {
 }
 
 func (f Figure) page() (width, height vg.Length) {
-	return f.size.X + f.legendWidth() + 2*margin, max(f.size.Y, vg.Length(len(f.keys)+1)*keyHeight) + headHeight + 2*margin
+	width = max(f.size.X+f.legendWidth(), titleStyle.Width(legible(f.title, maxTitleLetters)), captionStyle.Width(legible(f.caption, maxCaptionLetters)))
+	return width + 2*margin, max(f.size.Y, vg.Length(len(f.keys)+1)*keyHeight) + headHeight + 2*margin
 }
 
 func (f Figure) draw(page draw.Canvas) {
 	page.SetColor(color.White)
 	page.Fill(page.Path())
 	top := page.Max.Y - margin
-	page.FillText(lettering(16, ink), vg.Point{X: margin, Y: top - 14}, legible(f.title, maxTitleLetters))
-	page.FillText(lettering(10, faintInk), vg.Point{X: margin, Y: top - 30}, legible(f.caption, 2*maxTitleLetters))
+	page.FillText(titleStyle, vg.Point{X: margin, Y: top - 14}, legible(f.title, maxTitleLetters))
+	page.FillText(captionStyle, vg.Point{X: margin, Y: top - 30}, legible(f.caption, maxCaptionLetters))
 	top -= headHeight
 	area := func(left, top, width, height vg.Length) draw.Canvas {
 		return draw.Canvas{Canvas: page.Canvas, Rectangle: vg.Rectangle{Min: vg.Point{X: left, Y: top - height}, Max: vg.Point{X: left + width, Y: top}}}
@@ -133,7 +144,7 @@ func (f Figure) draw(page draw.Canvas) {
 		f.body(area(margin, top, f.size.X, f.size.Y))
 	}
 	const baseline = 12.5
-	left := f.size.X + 2*margin
+	left, right := f.size.X+2*margin, f.size.X+margin+f.legendWidth()
 	if f.heading != "" {
 		page.FillText(lettering(11, faintInk), vg.Point{X: left, Y: top - baseline}, legible(f.heading, maxKeyLetters))
 		top -= keyHeight
@@ -144,7 +155,7 @@ func (f Figure) draw(page draw.Canvas) {
 		}
 		name := legible(k.name, maxKeyLetters)
 		page.FillText(keyStyle, vg.Point{X: left + markWidth, Y: top - baseline}, name)
-		page.FillText(remarkStyle, vg.Point{X: page.Max.X - margin - remarkStyle.Width(k.remark), Y: top - baseline}, k.remark)
+		page.FillText(remarkStyle, vg.Point{X: right - remarkStyle.Width(k.remark), Y: top - baseline}, k.remark)
 		top -= keyHeight
 	}
 }
