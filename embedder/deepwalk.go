@@ -18,7 +18,7 @@ type DeepWalk struct {
 	// Smoothing is how far each vector is moved, twice after training, toward the mean of its neighbours'. Nil means
 	// 0.5, and new(0.0) none.
 	Smoothing *float64 `json:"smoothing,omitempty"`
-	// Objective is [Sampling], the default, or [Word2Vec].
+	// Objective is [Sampling], the default, [Word2Vec] or [Hierarchical].
 	Objective Objective `json:"objective,omitempty"`
 }
 
@@ -31,6 +31,8 @@ const (
 	// Word2Vec is the same as the papers have it: each pair is a step with negatives of its own, and the result is the
 	// center vectors. It is several times slower.
 	Word2Vec Objective = "word2vec"
+	// Hierarchical is softmax over a Huffman tree of the nodes. It draws no negatives, and is several times slower.
+	Hierarchical Objective = "hierarchical"
 )
 
 // Name returns "deepwalk".
@@ -49,12 +51,27 @@ func (d DeepWalk) embed(ctx context.Context, j *job) (*model, error) {
 	return d.learn(ctx, j, d.plan())
 }
 
-// learn trains d's objective on any walks.
+// learn trains d's objective on any walks along the edges, and smooths the result.
 func (d DeepWalk) learn(ctx context.Context, j *job, plan walkers.Plan) (*model, error) {
-	objective := skipGram{window: d.Window, negatives: d.Negatives, rate: float32(d.Rate), plain: d.Objective == Word2Vec}
-	m, err := objective.learn(ctx, j, plan, d.Dim)
+	m, err := d.fit(ctx, j, plan)
 	if err != nil {
 		return nil, err
 	}
 	return m, m.smooth(ctx, j.graph, float32(*d.Smoothing))
+}
+
+// fit trains d's objective on any walks.
+func (d DeepWalk) fit(ctx context.Context, j *job, plan walkers.Plan) (*model, error) {
+	counts, err := frequencies(ctx, j.graph, j.seed, plan)
+	if err != nil {
+		return nil, err
+	}
+	if d.Objective == Hierarchical {
+		return trainOnWalks(ctx, j, plan, newTreeSoftmax(counts, d.Window), d.Dim, d.Rate)
+	}
+	m, err := trainOnWalks(ctx, j, plan, newSkipGram(counts, d.Window, d.Negatives, d.Objective == Word2Vec), d.Dim, d.Rate)
+	if err != nil || d.Objective == Word2Vec {
+		return m, err
+	}
+	return m, m.addContexts(ctx, j)
 }

@@ -1,6 +1,7 @@
 package embedder
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,6 +32,10 @@ type job struct {
 	seed     uint64
 	threads  int
 	progress func(stage string, done, total int64)
+
+	snapshot  *kv.Snapshot
+	selection walkers.Selection
+	memory    int64
 }
 
 func (j *job) team() linalg.Team { return linalg.Team{Threads: j.threads} }
@@ -69,6 +74,9 @@ func Embed(ctx context.Context, db *kv.DB, resources walkers.Resources, property
 		}
 		report.Provenance = Provenance{Method: method.Name(), Selection: r.selection, Seed: r.seed, Kernels: vec.KernelSet(), GraphVersion: draft.Version()}
 		if method, report.Settings, err = resolve(method, recorded); err != nil {
+			return err
+		}
+		if err := r.claimCompanion(draft, property, method); err != nil {
 			return err
 		}
 		vectors, err := r.train(ctx, draft.Snapshot, method)
@@ -130,7 +138,7 @@ func (r *request) complete(s *kv.Snapshot, property string, method Method, optio
 	case method.Name() != old.Method:
 		return nil, nil, refusal.Errorf("%q was made by %s, not %s; choose another property, or ask to replace it", property, old.Method, method.Name())
 	}
-	r.selection, r.seed = old.Selection, old.Seed
+	r.selection, r.seed, r.metric = old.Selection, old.Seed, info.Metric
 	apply()
 	recorded, err := json.Marshal(old.Settings)
 	return method, recorded, err
@@ -145,10 +153,11 @@ func (r *request) train(ctx context.Context, s *kv.Snapshot, method Method) (kv.
 	if graph.Arcs() == 0 {
 		return kv.Vectors{}, refusal.Errorf("there are no edges to learn from among the selected nodes")
 	}
-	learned, err := method.embed(ctx, &job{graph, r.seed, r.resources.Threads, r.resources.Progress})
+	learned, err := method.embed(ctx, &job{graph, r.seed, r.resources.Threads, r.resources.Progress, s, r.selection, r.resources.MemoryBytes})
 	if err != nil {
 		return kv.Vectors{}, err
 	}
+	r.learned = learned
 	return learned.pack(graph, s.NodeSet().Contains)
 }
 
@@ -157,8 +166,11 @@ func (r *request) store(ctx context.Context, draft *kv.Draft, provenance Provena
 	if err != nil {
 		return err
 	}
-	info := kv.VectorInfo{Dim: vectors.Dim, Metric: kv.Cosine, Provenance: record}
-	if err := draft.SetVectors(ctx, info, vectors, r.resources.Progress); err != nil || r.noIndex {
+	info := kv.VectorInfo{Dim: vectors.Dim, Metric: cmp.Or(r.metric, kv.Cosine), Provenance: record, Companion: r.companion}
+	if err := draft.SetVectors(ctx, info, vectors, r.resources.Progress); err != nil {
+		return err
+	}
+	if err := draft.SetModel(r.learned.stored); err != nil || r.noIndex {
 		return err
 	}
 	work := index.Work{Threads: r.resources.Threads, Progress: r.resources.Progress}

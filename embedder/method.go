@@ -26,7 +26,7 @@ type Method interface {
 }
 
 // methods lists every method. The first is the default.
-var methods = []Method{DeepWalk{}, Node2Vec{}}
+var methods = []Method{DeepWalk{}, Node2Vec{}, LINE{}, Spectral{}, NetMF{}, FastRP{}, Struc2Vec{}, Status{}, Community{}, Attributed{}, GAE{}, VGAE{}, GraphSAGE{}}
 
 // Methods returns every method, with its settings at their defaults.
 func Methods() []Method {

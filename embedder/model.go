@@ -19,6 +19,8 @@ type model struct {
 	data    []float32
 	stride  int
 	learned []bool
+	stored  []byte   // what else is kept with the vectors, if anything
+	groups  []uint32 // each vertex's value of the companion property, for a method that has one
 }
 
 // modelOf takes over a matrix with a row for each vertex.
@@ -28,6 +30,14 @@ func modelOf(vectors linalg.Dense, learned []bool) *model {
 
 func (m *model) row(vertex uint32) []float32 { return m.data[int(vertex)*m.stride:][:m.dim] }
 
+// spare returns room for as many vectors again: the second half of each stride, if the vectors leave that free.
+func (m *model) spare() *model {
+	if m.stride < 2*m.dim {
+		return modelOf(linalg.NewDense(len(m.learned), m.dim), m.learned)
+	}
+	return &model{dim: m.dim, data: m.data[m.stride/2:], stride: m.stride, learned: m.learned}
+}
+
 // randomize fills the vectors evenly from −size to size.
 func (m *model) randomize(ctx context.Context, j *job, size float32) error {
 	return j.eachVertex(ctx, func(vertex uint32) {
@@ -36,12 +46,12 @@ func (m *model) randomize(ctx context.Context, j *job, size float32) error {
 }
 
 // smooth twice moves each vector the given share of the way to the weighted mean of its neighbours' vectors, which
-// averages away the noise of sampling. It works in the second half of each stride.
+// averages away the noise of sampling.
 func (m *model) smooth(ctx context.Context, graph *walkers.Graph, share float32) error {
 	if share == 0 {
 		return nil
 	}
-	spare := &model{m.dim, m.data[m.stride/2:], m.stride, m.learned}
+	spare := m.spare()
 	if err := m.mixInto(ctx, spare, graph, share); err != nil {
 		return err
 	}
@@ -88,6 +98,9 @@ func (m *model) pack(graph *walkers.Graph, keep func(node uint32) bool) (kv.Vect
 		}
 		distinct = distinct || len(vectors.Nodes) > 0 && !slices.Equal(row, vectors.Row(0))
 		vectors.Nodes, vectors.Data = append(vectors.Nodes, node), append(vectors.Data, row...)
+		if m.groups != nil {
+			vectors.Companion = append(vectors.Companion, int64(m.groups[vertex]))
+		}
 	}
 	if len(vectors.Nodes) > 2 && !distinct {
 		return kv.Vectors{}, ErrDiverged

@@ -11,9 +11,13 @@ type Option func(*request)
 type request struct {
 	selection walkers.Selection
 	seed      uint64
+	metric    kv.Metric // that the property has been given
 	replace   bool
 	noIndex   bool
 	resources walkers.Resources
+
+	learned   *model // once trained
+	companion string // the property that is written beside the vectors, if any
 }
 
 // Seed sets the seed, which is otherwise 0. One seed gives the same vectors on any number of threads.

@@ -38,6 +38,7 @@ type objective interface {
 // A task is a few microseconds of training, such as one walk.
 type task struct {
 	rows   []uint32
+	marks  []uint64 // whatever else draw has to tell train
 	random random.Stream
 	rate   float32
 	copies []rowCopy

@@ -42,8 +42,7 @@ func TestHubsDoNotDiverge(t *testing.T) {
 func TestSkipGramStepsAlongItsGradient(t *testing.T) {
 	const dim, length, window, negatives, rate, tries = 16, 6, 3, 4, 1e-4, 3000
 	for _, plain := range []bool{false, true} {
-		sg := skipGram{window: window, negatives: negatives, plain: plain}
-		sg.prepare()
+		sg := newSkipGram(nil, window, negatives, plain)
 		start, r := vec.NewTable(2*length, dim), random.New(1)
 		for i := range start.Data {
 			start.Data[i] = r.Float32() - 0.5

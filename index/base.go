@@ -33,6 +33,10 @@ type baseHeader struct {
 	Branches int `json:"branches"`
 	// Effort is how far a walk over the graph must look. It is 0 if there is no graph, because scanning is quicker.
 	Effort int `json:"effort"`
+	// ForeignEffort is the same for queries that are unlike the vectors. It is 0 if they need a scan.
+	ForeignEffort int `json:"foreign_effort"`
+	// Horizon is a gap to the tenth neighbour that hardly any of the vectors has. A query with a wider one is foreign.
+	Horizon float32 `json:"horizon"`
 }
 
 // The records of a base, in key order.

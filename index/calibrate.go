@@ -2,7 +2,10 @@ package index
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
+
+	"github.com/tphakala/simd/f32"
 
 	"github.com/cairn/cairn/internal/parallel"
 	"github.com/cairn/cairn/internal/random"
@@ -10,93 +13,133 @@ import (
 )
 
 const (
-	trials = 1024
-	trialK = 10
+	ownTrials     = 1024
+	foreignTrials = 384
+	trialK        = 10
 	// trialRecall is above the 0.99 that is promised, because the trials are only a sample.
 	trialRecall = 0.994
+	// trialGroup is how many trials make a task.
+	trialGroup = 64
 )
 
-// A trial is a point of the index, asked for as if it were not in it.
+// A trial is a query with a known answer.
 type trial struct {
-	slot  uint32
-	worst float32 // the closeness of its true k-th neighbour
+	vector []float32
+	slot   uint32  // the point that it is, which is then hidden from it, or noSlot
+	worst  float32 // the closeness of its true k-th neighbour
+	gap    float32 // the same as a gap
 }
 
-// calibrate sets the least effort at which walks find the true neighbours of a sample, or none if by then a walk
-// costs as much as a scan.
-func (b *base) calibrate(ctx context.Context, threads int, vectorAt func(slot uint32) []float32) error {
+// calibrate measures how far walks must look, for the index's own points and for queries unlike them.
+func (b *base) calibrate(ctx context.Context, threads int, vectorAt func(slot uint32) []float32) (err error) {
 	v := &Vectors{
 		info: kv.VectorInfo{Dim: b.Dim, Metric: b.Metric}, base: b, unstored: vectorAt,
 		delta: &delta[vectorRows]{changed: noNodes}, direct: noNodes,
 	}
 	b.vectors = newVectorCache(b.Count, b.Dim, 0)
-	sample, r := make([]trial, trials), random.New(1)
-	for i := range sample {
-		offset, _ := r.Below(uint32(b.Count / trials))
-		sample[i].slot = uint32(i*b.Count/trials) + offset
+	own, foreign := v.drawTrials()
+	if b.Effort, err = v.leastEffort(ctx, threads, own, 2); err != nil || b.Effort == 0 {
+		return err
 	}
-	const group = 64
-	err := parallel.Ranges(ctx, threads, trials, group, func(_, from, to int) error { return v.solve(sample[from:to]) })
-	for effort := 2; err == nil && (trialK+effort)*scansPerStep < b.Count; effort += (effort + 2) / 3 {
-		var found, measured atomic.Int64
-		err = parallel.Ranges(ctx, threads, trials, group, func(_, from, to int) error {
+	gaps := make([]float32, len(own))
+	for i, t := range own {
+		gaps[i] = t.gap
+	}
+	slices.Sort(gaps)
+	b.Horizon = min(gaps[len(gaps)*99/100], farthest)
+	b.ForeignEffort, err = v.leastEffort(ctx, threads, foreign, 4*b.Effort)
+	return err
+}
+
+// drawTrials returns points of the index, and foreign queries: means of a few points, and vectors that take each entry
+// from another point.
+func (v *Vectors) drawTrials() (own, foreign []trial) {
+	b, r := v.base, random.New(1)
+	for i := range ownTrials {
+		offset, _ := r.Below(uint32(b.Count / ownTrials))
+		slot := uint32(i*b.Count/ownTrials) + offset
+		own = append(own, trial{vector: v.unstored(slot), slot: slot})
+	}
+	anyPoint := func() []float32 {
+		slot, _ := r.Below(uint32(b.Count))
+		return v.unstored(slot)
+	}
+	for i := range foreignTrials {
+		vector, parts := make([]float32, b.Dim), []int{0, 2, 5}[i%3]
+		for range parts {
+			f32.AddScaled(vector, 1/float32(parts), anyPoint())
+		}
+		for k := 0; k < b.Dim && parts == 0; k++ {
+			vector[k] = anyPoint()[k]
+		}
+		foreign = append(foreign, trial{vector: vector, slot: noSlot})
+	}
+	return own, foreign
+}
+
+// leastEffort returns the effort, from the given one up, at which walks find the trials' true neighbours. It returns 0
+// if by then a walk costs as much as a scan.
+func (v *Vectors) leastEffort(ctx context.Context, threads int, trials []trial, effort int) (int, error) {
+	err := parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error { return v.solve(trials[from:to]) })
+	allowed := int64((1 - trialRecall) * trialK * float64(len(trials)))
+	for ; err == nil && (trialK+effort)*scansPerStep < v.base.Count; effort += (effort + 2) / 3 {
+		var missed, measured atomic.Int64
+		err = parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error {
 			s := v.newSearch()
 			defer s.release()
-			for _, t := range sample[from:to] {
-				count, err := s.attempt(t, effort)
+			for i := from; i < to && missed.Load() <= allowed; i++ {
+				found, err := s.attempt(trials[i], effort)
 				if err != nil {
 					return err
 				}
-				found.Add(int64(count))
+				missed.Add(int64(trialK - found))
 				measured.Add(int64(s.measured))
 			}
 			return nil
 		})
-		if measured.Load()/trials > int64(b.Count/4) {
-			break
-		}
-		if float64(found.Load()) >= trialRecall*trials*trialK {
-			b.Effort = effort
-			break
+		if missed.Load() <= allowed {
+			if measured.Load()/int64(len(trials)) > int64(v.base.Count/4) {
+				break
+			}
+			return effort, err
 		}
 	}
-	return err
+	return 0, err
 }
 
-func (s *search) beginTrial(t trial) {
-	s.begin(Query{Vector: s.unstored(t.slot), K: trialK, Except: []uint32{s.base.nodes[t.slot]}})
-}
-
-// solve finds the true neighbours of trials that are near each other. Each block of codes serves all of them while it
-// is in cache.
-func (v *Vectors) solve(sample []trial) error {
-	searches := make([]*search, len(sample))
-	for i, t := range sample {
+// solve finds the true neighbours of trials. Each block of codes serves all of them while it is in cache.
+func (v *Vectors) solve(trials []trial) error {
+	searches := make([]*search, len(trials))
+	for i, t := range trials {
+		q := Query{Vector: t.vector, K: trialK}
+		if t.slot != noSlot {
+			q.Except = []uint32{v.base.nodes[t.slot]}
+		}
 		searches[i] = v.newSearch()
 		defer searches[i].release()
-		searches[i].beginTrial(t)
+		searches[i].begin(q)
 	}
 	count := uint32(v.base.Count)
 	blocks := (count + scanBlock - 1) / scanBlock
+	var slots []uint32
 	for i := range blocks {
-		first := (i + sample[0].slot/scanBlock) % blocks * scanBlock // Starting nearby tightens the limits early.
-		searches[0].slots = appendRange(searches[0].slots[:0], first, min(first+scanBlock, count))
+		first := (i + trials[0].slot/scanBlock) % blocks * scanBlock // Starting nearby tightens the limits early.
+		slots = appendRange(slots[:0], first, min(first+scanBlock, count))
 		for _, s := range searches {
-			if _, err := s.scanSlots(searches[0].slots); err != nil {
+			if _, err := s.scanSlots(slots); err != nil {
 				return err
 			}
 		}
 	}
 	for i, s := range searches {
-		sample[i].worst = s.best.kept[0].Score
+		trials[i].worst, trials[i].gap = s.best.kept[0].Score, s.limit
 	}
 	return nil
 }
 
 // attempt returns how many true neighbours a walk finds.
 func (s *search) attempt(t trial, effort int) (found int, err error) {
-	s.beginTrial(t)
-	s.query.Except = nil
+	s.begin(Query{Vector: t.vector, K: trialK})
 	_, err = s.walkGraph(float64(effort), 1, t.slot)
 	for _, match := range s.best.kept {
 		if match.Score >= t.worst {

@@ -32,14 +32,14 @@ func rebuild(ctx context.Context, draft *kv.Draft, work Work, property string) e
 	return draft.SetIndex(VectorBuilder(ctx, work, info.Metric, vectors))
 }
 
-// Outgrown reports whether the index over a property is missing or, after the given number of further changes, has so
-// large a delta that it is better built anew.
+// Outgrown reports whether the index over a property, after the given number of further changes, has so large a delta
+// that it is better built anew.
 func Outgrown(s *kv.Snapshot, property string, changes int) bool {
 	// Every search scans the delta, and a build costs about as much for each node as scanning 5,000 codes.
 	const leastChanges, share = 1024, 50
 	stored, indexed := s.Index(property)
 	if changes += len(stored.Journal); !indexed || changes <= leastChanges {
-		return !indexed
+		return false
 	}
 	var size struct {
 		Count int `json:"count"`
@@ -61,7 +61,7 @@ func Refresh(ctx context.Context, db *kv.DB, work Work) error {
 	})
 	for _, property := range outgrown {
 		failure := db.Draft(ctx, property, func(draft *kv.Draft) error {
-			if _, indexed := draft.Index(property); !indexed || !Outgrown(draft.Snapshot, property, 0) {
+			if !Outgrown(draft.Snapshot, property, 0) {
 				return nil // Someone else has dropped or replaced it.
 			}
 			return rebuild(ctx, draft, work, property)

@@ -39,15 +39,15 @@ func (s *search) scan(ctx context.Context, matches int) error {
 }
 
 // scanCells goes through the cells from the nearest on, until it has long found nothing better. It makes no assumption
-// on where the matches lie. On data that the graph could not serve, the cells mean little too, so it does not stop.
+// on where the matches lie. For queries that the graph could not serve, the cells mean little too, so it does not stop.
 func (s *search) scanCells(ctx context.Context) error {
 	b := s.base
 	s.queueCells()
 	s.densify()
 	effort := cmp.Or(s.query.Effort, 1)
-	least := effort * float64(max(leastScan, (s.query.K+b.Effort)*scansPerStep*4))
+	least := max(effort*leastScan, (float64(s.query.K)+s.effort())*scansPerStep*4)
 	for scanned, lastFind := 0, 0; len(s.queue) > 0; {
-		if b.Effort > 0 && s.best.full() && float64(scanned) > max(least, (1+(patience-1)*effort)*float64(lastFind)) {
+		if s.effort() > 0 && s.best.full() && float64(scanned) > max(least, (1+(patience-1)*effort)*float64(lastFind)) {
 			return nil
 		}
 		for s.slots = s.slots[:0]; len(s.slots) < scanBlock && len(s.queue) > 0; {

@@ -74,17 +74,28 @@ func (s *search) searchBase(ctx context.Context) error {
 	if matches == 0 {
 		return nil
 	}
-	if b.Effort > 0 {
-		effort := float64(b.Effort) * cmp.Or(s.query.Effort, 1)
-		thinning := float64(b.Count) / float64(matches)
-		if need := float64(s.query.K) + effort; need*thinning*scansPerStep < float64(matches) {
-			if enough, err := s.walkGraph(effort, thinning, noSlot); enough || err != nil {
-				return err
-			}
-			s.reset()
+	thinning := float64(b.Count) / float64(matches)
+	for s.effort() > 0 && (float64(s.query.K)+s.effort())*thinning*scansPerStep < float64(matches) {
+		enough, err := s.walkGraph(s.effort(), thinning, noSlot)
+		remote := err == nil && !s.query.Foreign && gapOf(s.nearest[min(trialK, len(s.nearest))-1]) > b.Horizon
+		if err != nil || enough && !remote {
+			return err
 		}
+		if s.reset(); !remote {
+			break
+		}
+		s.query.Foreign = true
 	}
 	return s.scan(ctx, matches)
+}
+
+// effort is 0 if the query must be answered by a whole scan.
+func (s *search) effort() float64 {
+	effort := s.base.Effort
+	if s.query.Foreign {
+		effort = s.base.ForeignEffort
+	}
+	return float64(effort) * cmp.Or(s.query.Effort, 1)
 }
 
 // scansPerStep is about how many codes a scan measures in the time of one step over the graph.

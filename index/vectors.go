@@ -16,6 +16,9 @@ type Query struct {
 	Among *roaring.Bitmap
 	// Except is nodes that may not, in ascending order.
 	Except []uint32
+	// Foreign says that Vector is unlike those in the index, as a blend of several is. A search also finds that out by
+	// itself if nothing is near.
+	Foreign bool
 	// Exact scores every vector instead of using the index.
 	Exact bool
 	// Effort multiplies how far the index is searched. Zero means 1, which aims at a recall of 0.99 or better.

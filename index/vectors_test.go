@@ -68,6 +68,25 @@ func TestDefaultRecall(t *testing.T) {
 	}
 }
 
+func TestRecallOfForeignQueries(t *testing.T) {
+	const count, dim = 20_000, 32
+	vectors := clustered(1, count, dim, 1000, 0.25)
+	means := topTen(clustered(2, 200, dim, 1000, 0.25))
+	for i := range means {
+		for k, x := range vectors[300+3*i] {
+			means[i].Vector[k], means[i].Foreign = (means[i].Vector[k]+x)/2, true
+		}
+	}
+	for _, metric := range metrics {
+		f := newFixture(t, metric, vectors)
+		for name, queries := range map[string][]Query{"means": means, "noise": topTen(clustered(3, 200, dim, 1, 1))} {
+			if recall := f.recall(queries); recall < 0.99 {
+				t.Errorf("%s, %s: recall is %.3f", metric, name, recall)
+			}
+		}
+	}
+}
+
 func TestFiltersLoseNothing(t *testing.T) {
 	const count, centers = 30_000, 100
 	f, queries := newFixture(t, kv.Cosine, clustered(1, count, 24, centers, 0.6)), topTen(clustered(2, 50, 24, 1, 0.6))

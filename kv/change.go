@@ -14,12 +14,12 @@ import (
 // rollback. Transactions and bulk loads both keep their books through it.
 type change struct {
 	*state
-	base    *state
-	edited  map[setID]bool
-	newIDs  []string
-	watched map[string]*roaring.Bitmap // for each property with an index or a draft, the nodes where it changed
-	// overtaken is what watched held when a new index made it start over. Drafts still have to hear of it.
-	overtaken map[string]*roaring.Bitmap
+	base   *state
+	edited map[setID]bool
+	newIDs []string
+	// For each property with a draft, the nodes at which it is written; for each with an index, those that the index
+	// must be told of. The two differ when the change brings a new index.
+	written, unindexed map[string]*roaring.Bitmap
 }
 
 // newChange is for the holder of the writer's token.
@@ -29,14 +29,14 @@ func (db *DB) newChange() *change {
 		state:     &state{base.clone(), base.catalog, maps.Clone(base.sets), base.journals},
 		base:      base,
 		edited:    map[setID]bool{},
-		watched:   map[string]*roaring.Bitmap{},
-		overtaken: map[string]*roaring.Bitmap{},
+		written:   map[string]*roaring.Bitmap{},
+		unindexed: map[string]*roaring.Bitmap{},
 	}
 	for property := range base.catalog.Indexes {
-		c.watched[property] = roaring.New()
+		c.unindexed[property] = roaring.New()
 	}
 	for draft := range db.drafts {
-		c.watched[draft.property] = roaring.New()
+		c.written[draft.property] = roaring.New()
 	}
 	return c
 }
@@ -57,8 +57,10 @@ func (c *change) editSet(id setID) *roaring.Bitmap {
 
 // touch notes that a property of a node changed.
 func (c *change) touch(property string, node uint32) {
-	if nodes := c.watched[property]; nodes != nil {
-		nodes.Add(node)
+	for _, nodes := range [...]*roaring.Bitmap{c.written[property], c.unindexed[property]} {
+		if nodes != nil {
+			nodes.Add(node)
+		}
 	}
 }
 

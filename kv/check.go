@@ -215,7 +215,7 @@ func (c checker) eachArc(prefix byte, visit func(owner uint32, arc Arc)) error {
 func (c checker) vectors() error {
 	for property, column := range c.state.catalog.Columns {
 		found, vector := roaring.New(), make([]float32, column.Dim)
-		err := c.each(spaceSpan(column.Space), len(vectorKey(0, 0)), func(key, value []byte) error {
+		err := c.each(span{vectorKey(column.Space, 0), vectorKey(column.Space, maxNodes)}, len(vectorKey(0, 0)), func(key, value []byte) error {
 			node := bigEndian.Uint32(key[5:])
 			found.Add(node)
 			if err := cmp.Or(c.exists(node, "a vector"), decodeVector(vector, value)); err != nil {

@@ -1,7 +1,6 @@
 package kv
 
 import (
-	"cmp"
 	"context"
 	"sync"
 
@@ -112,8 +111,7 @@ func (tx *Tx) commit(unlock func()) error {
 // advance makes a change that Pebble has applied the base of the next one, and returns it pinned for publish.
 func (db *DB) advance(c *change) *version {
 	for draft := range db.drafts {
-		draft.changed.Or(c.watched[draft.property])
-		draft.changed.Or(cmp.Or(c.overtaken[draft.property], noNodes))
+		draft.changed.Or(c.written[draft.property])
 	}
 	db.unpin(db.head)
 	db.head = db.capture(c.state)

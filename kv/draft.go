@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -19,6 +20,7 @@ type Draft struct {
 
 	column  *column
 	holders *roaring.Bitmap
+	numbers Vectors // only the nodes and their companion
 	index   *indexRecord
 }
 
@@ -71,6 +73,8 @@ func (d *Draft) SetVectors(ctx context.Context, info VectorInfo, vectors Vectors
 		return invalid("the draft already has vectors")
 	case vectors.Dim != info.Dim || len(vectors.Data) != len(vectors.Nodes)*info.Dim:
 		return invalid("%d numbers are not %d vectors of %d dimensions", len(vectors.Data), len(vectors.Nodes), info.Dim)
+	case info.Companion == "" && len(vectors.Companion) > 0, info.Companion != "" && len(vectors.Companion) != len(vectors.Nodes):
+		return invalid("a companion needs a name, and a value for each vector")
 	case holders.AndCardinality(d.state.set(liveSet)) != uint64(len(vectors.Nodes)):
 		return invalid("vectors must belong to distinct nodes that exist")
 	}
@@ -83,6 +87,7 @@ func (d *Draft) SetVectors(ctx context.Context, info VectorInfo, vectors Vectors
 	})
 	if err == nil {
 		d.column, d.holders = &column{info, space}, holders
+		d.numbers = Vectors{Nodes: slices.Clone(vectors.Nodes), Companion: slices.Clone(vectors.Companion)}
 	}
 	return err
 }
@@ -103,7 +108,10 @@ func (d *Draft) SetIndex(build IndexBuilder) error {
 func (d *Draft) publish(ctx context.Context, tx *Tx) error {
 	c, then := tx.change, d.state.catalog
 	if d.column != nil {
-		if err := c.checkVectorName(d.property); err != nil {
+		if err := c.checkVectorInfo(d.property, d.column.VectorInfo); err != nil {
+			return err
+		}
+		if err := tx.replaceCompanion(ctx, d.property, d.column.Companion, d.numbers.Nodes, d.numbers.Companion); err != nil {
 			return err
 		}
 	} else if old, now := then.Columns[d.property], c.catalog.Columns[d.property]; old.Space != now.Space ||
@@ -119,7 +127,6 @@ func (d *Draft) publish(ctx context.Context, tx *Tx) error {
 		}
 	}
 	if d.index != nil {
-		// Other drafts of the property hear of these changes twice, which is harmless.
 		c.setIndex(d.property, *d.index, d.changed)
 	}
 	return nil
@@ -153,5 +160,6 @@ func (d *Draft) swapColumn(tx *Tx) error {
 			return err
 		}
 	}
+	c.written[d.property].Clear() // These are old writes. Another draft has heard of those that came in its time.
 	return nil
 }

@@ -87,3 +87,31 @@ func TestSpacesWithoutAnOwnerGoOnOpening(t *testing.T) {
 	must(t, db.Close())
 	wantEqual(t, "records in spaces after reopening", countKeys(t, openOn(t, disk), spacePrefix), 0)
 }
+
+func TestNewIndexesAreNotWritesToADraft(t *testing.T) {
+	db := openTest(t)
+	addEdges(t, db, Edge{From: "a", To: "b"})
+	must(t, db.Update(func(tx *Tx) error { return tx.SetProps("a", Props{"v": []float32{1}}) }))
+	must(t, db.Draft(background, "v", func(d *Draft) error {
+		return errors.Join(constantVectors(d, 2), db.Update(func(tx *Tx) error { return tx.DefineVectors("v", 1, Dot) }))
+	}))
+	wantEqual(t, "vectors", read(t, db, vectorsByID), map[string]float32{"a": 2, "b": 2})
+
+	// The write falls in the time of the first draft, and before the second.
+	started, published, done := make(chan bool), make(chan bool), make(chan error)
+	must(t, db.Draft(background, "v", func(first *Draft) error {
+		must(t, db.Update(func(tx *Tx) error { return tx.SetProps("a", Props{"v": []float32{9}}) }))
+		go func() {
+			done <- db.Draft(background, "v", func(second *Draft) error {
+				started <- true
+				<-published
+				return constantVectors(second, 4)
+			})
+		}()
+		<-started
+		return errors.Join(constantVectors(first, 3), first.SetIndex(oneRecord))
+	}))
+	published <- true
+	must(t, <-done)
+	wantEqual(t, "vectors", read(t, db, vectorsByID), map[string]float32{"a": 4, "b": 4})
+}

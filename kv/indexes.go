@@ -35,7 +35,7 @@ func (s *Snapshot) Index(property string) (Index, bool) {
 	stored, exists := s.state.catalog.Indexes[property]
 	index := Index{Build: stored.Space, Header: stored.Header, Journal: s.state.journals[stored.Space], snapshot: s}
 	if index.Uncommitted = noNodes; s.tx != nil && exists {
-		index.Uncommitted = s.tx.change.watched[property]
+		index.Uncommitted = s.tx.change.unindexed[property]
 	}
 	return index, exists
 }
@@ -74,10 +74,7 @@ func (c *change) dropIndex(property string) {
 func (c *change) setIndex(property string, index indexRecord, stale *roaring.Bitmap) {
 	c.dropIndex(property)
 	c.editCatalog().Indexes[property] = index
-	if c.watched[property] != nil {
-		c.overtaken[property] = c.watched[property]
-	}
-	c.watched[property] = stale.Clone()
+	c.unindexed[property] = stale.Clone()
 }
 
 // extendJournals adds this change to what each index has missed.
@@ -85,7 +82,7 @@ func (c *change) extendJournals() {
 	c.journals = make(map[uint32][]uint32, len(c.catalog.Indexes))
 	for property, index := range c.catalog.Indexes {
 		journal := c.base.journals[index.Space]
-		if nodes := c.watched[property]; !nodes.IsEmpty() {
+		if nodes := c.unindexed[property]; !nodes.IsEmpty() {
 			c.editSet(spaceSet(index.Space)).Or(nodes)
 			// Readers of the base share this array, but never look past their own length.
 			journal = append(journal, nodes.ToArray()...)

@@ -31,6 +31,22 @@ func (s *syncScope) addNode(node uint32, labels []uint16) {
 	}
 }
 
+// SyncLabels brings labels into the scope of [LoadOptions.Sync], even if the load lists no node with them.
+func (l *Loader) SyncLabels(labels ...string) {
+	for _, name := range labels {
+		if label, known := l.change.catalog.Labels.numbers[name]; known && l.sync != nil && l.sync.labels[label] == nil && name != HyperedgeLabel {
+			l.sync.labels[label] = roaring.New()
+		}
+	}
+}
+
+// SyncType brings an edge type into the scope of [LoadOptions.Sync], even if the load has no edge of it.
+func (l *Loader) SyncType(name string) {
+	if typ, known := l.change.catalog.Types.numbers[name]; known && l.sync != nil && name != MemberType {
+		l.sync.types.add(typ, 1)
+	}
+}
+
 func (s *syncScope) addHyperedge(typ string) {
 	if s != nil && !s.hyperedgeTypes[typ] {
 		s.hyperedgeTypes[strings.Clone(typ)] = true

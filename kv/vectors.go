@@ -39,6 +39,9 @@ type VectorInfo struct {
 	Metric Metric `json:"metric"` // empty means Cosine
 	// Provenance is the embedder's record of how the vectors were made. It is empty for an application's own.
 	Provenance json.RawMessage `json:"provenance,omitempty"`
+	// Companion names an ordinary property that was made with the vectors, such as their communities. It is theirs:
+	// it goes when they are replaced or dropped.
+	Companion string `json:"companion,omitempty"`
 }
 
 // Vectors are the vectors of many nodes.
@@ -46,6 +49,8 @@ type Vectors struct {
 	Nodes []uint32 // ascending
 	Dim   int
 	Data  []float32 // a row for each node
+	// Companion is, for [Draft.SetVectors], each node's value of [VectorInfo.Companion].
+	Companion []int64
 }
 
 // Row returns the vector of Nodes[i].
@@ -102,7 +107,7 @@ func (s *Snapshot) Vector(property string, node uint32) ([]float32, error) {
 func (s *Snapshot) Vectors(ctx context.Context, property string) (Vectors, error) {
 	holders, dim := s.VectorSet(property), s.state.catalog.Columns[property].Dim
 	count := int(holders.GetCardinality())
-	all := Vectors{make([]uint32, 0, count), dim, make([]float32, 0, count*dim)}
+	all := Vectors{Nodes: make([]uint32, 0, count), Dim: dim, Data: make([]float32, 0, count*dim)}
 	err := s.ScanVectors(property, holders, func(node uint32, vector []float32) error {
 		all.Nodes, all.Data = append(all.Nodes, node), append(all.Data, vector...)
 		return ctx.Err()
@@ -142,7 +147,7 @@ func (s *state) checkVectorName(property string) error {
 }
 
 func (s *state) checkVectorInfo(property string, info VectorInfo) error {
-	return cmp.Or(s.checkVectorName(property), checkDimensions(info.Dim), cmp.Or(info.Metric, Cosine).Check())
+	return cmp.Or(s.checkVectorName(property), s.checkCompanion(property, info.Companion), checkDimensions(info.Dim), cmp.Or(info.Metric, Cosine).Check())
 }
 
 func (c *change) checkColumnTakes(property string, vector []float32) error {
@@ -203,10 +208,13 @@ func (tx *Tx) DefineVectors(property string, dim int, metric Metric) error {
 	return tx.db.defineVectors(tx.change, property, dim, metric)
 }
 
-// DropVectors removes a vector property from every node, with its index, or returns [ErrNoVector].
+// DropVectors removes a vector property from every node, with its index and companion, or returns [ErrNoVector].
 func (tx *Tx) DropVectors(property string) error {
 	_, err := tx.column(property)
 	if err := cmp.Or(tx.ready(), err); err != nil {
+		return err
+	}
+	if err := tx.replaceCompanion(context.Background(), property, "", nil, nil); err != nil {
 		return err
 	}
 	tx.change.dropColumn(property)

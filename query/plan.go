@@ -26,8 +26,7 @@ type plan struct {
 	byLabels   map[string]*roaring.Bitmap // the candidates for each list of labels
 }
 
-// newPlan with eager set tries every condition at once, which pays for a batch.
-func (s *Searcher) newPlan(ctx context.Context, snapshot *kv.Snapshot, search Search, eager bool) (*plan, error) {
+func (s *Searcher) newPlan(ctx context.Context, snapshot *kv.Snapshot, search Search) (*plan, error) {
 	if search.err != nil {
 		return nil, search.err
 	}
@@ -44,14 +43,7 @@ func (s *Searcher) newPlan(ctx context.Context, snapshot *kv.Snapshot, search Se
 		} else {
 			p.remaining = append(p.remaining, condition)
 		}
-		cypher.Walk(condition, func(part cypher.Expr) {
-			if _, namesLabel := part.(cypher.HasLabel); namesLabel {
-				p.ownLabels = false
-			}
-		})
-	}
-	if eager {
-		cheap, p.remaining = append(cheap, p.remaining...), nil
+		p.ownLabels = p.ownLabels && !asksForLabel(condition, true)
 	}
 	if len(search.labels) > 0 {
 		p.candidates = p.among(nil, snapshot.NodeSet(search.labels...))
@@ -60,6 +52,16 @@ func (s *Searcher) newPlan(ctx context.Context, snapshot *kv.Snapshot, search Se
 		p.candidates, err = p.narrow(ctx, cheap, p.orAll(p.candidates))
 	}
 	return p, err
+}
+
+// asksForLabel reports whether having some label helps a condition to be want. "NOT n:Old" only rules one out.
+func asksForLabel(condition cypher.Expr, want bool) bool {
+	if operation, ok := condition.(cypher.Operation); ok {
+		want = want != (operation.Op == cypher.Not)
+		return slices.ContainsFunc(operation.Operands, func(operand cypher.Expr) bool { return asksForLabel(operand, want) })
+	}
+	_, isLabel := condition.(cypher.HasLabel)
+	return isLabel && want
 }
 
 func (p *plan) orAll(candidates *roaring.Bitmap) *roaring.Bitmap {

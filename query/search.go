@@ -109,7 +109,7 @@ func (s Search) Where(condition string, params Params) Search {
 	}
 	expr, err := cypher.Parse(condition, scope)
 	if err == nil {
-		err = checkPatterns(expr)
+		err = cmp.Or(checkPatterns(expr), idsAsText(expr))
 	}
 	if err != nil {
 		return s.require(false, "in the condition, %v", err)
@@ -177,37 +177,4 @@ func (s Search) require(holds bool, format string, args ...any) Search {
 		s.err = refusal.Errorf(format, args...)
 	}
 	return s
-}
-
-// UnknownNames lists the labels, edge types and properties that the search names but the snapshot lacks. They are no
-// error, since they may come later, but they are the usual reason for an empty answer.
-func (s Search) UnknownNames(snapshot *kv.Snapshot) (unknown []string) {
-	stats := snapshot.Stats()
-	note := func(kind string, counts map[string]int64, names ...string) {
-		for _, name := range names {
-			if counts[name] == 0 {
-				unknown = append(unknown, kind+" "+name)
-			}
-		}
-	}
-	stats.Properties[idProperty] = 1
-	for property := range stats.Vectors {
-		stats.Properties[property] = 1
-	}
-	note("label", stats.Labels, s.labels...)
-	note("property", stats.Properties, s.show...)
-	note("edge type", stats.Types, slices.Concat(cmp.Or(s.within, &reach{}).types, cmp.Or(s.unlinked, &reach{}).types)...)
-	for _, condition := range s.conditions {
-		cypher.Walk(condition, func(part cypher.Expr) {
-			switch part := part.(type) {
-			case cypher.HasLabel:
-				note("label", stats.Labels, part.Label)
-			case cypher.Property:
-				note("property", stats.Properties, part.Key)
-			case *cypher.Pattern:
-				note("edge type", stats.Types, part.Types...)
-			}
-		})
-	}
-	return slices.Compact(slices.Sorted(slices.Values(unknown)))
 }

@@ -33,6 +33,7 @@ func TestSearches(t *testing.T) {
 		{"b c d e", Like("a")},
 		{"ana b", Like("a").Labels().Top(2)},
 		{"ana bo", Like("a").Where("n:Reader", nil)},
+		{"b c d e", Like("a").Where("NOT n:Old", nil)},
 		{"a ana b", Near([]float32{2, 0}).Top(3)},
 		{"c d", Like("a").Where("n.price < $max", Params{"max": 20})},
 		{"d", Like("a").Where("n.price < 20", nil).Where("n.id IN $ids", Params{"ids": []string{"d", "e", "x"}})},
@@ -96,6 +97,18 @@ func TestBatchesMatchSingleSearches(t *testing.T) {
 		}))
 		testgraph.Equal(t, "order", idsOf(order), "a b c d e ana bo")
 	}
+}
+
+func TestNumbersStandForIDs(t *testing.T) {
+	var nodes []kv.Node
+	for i, id := range []string{"1", "2", "3", "03"} {
+		nodes = append(nodes, kv.Node{ID: id, Props: kv.Props{"embedding": []float32{1, float32(i)}}})
+	}
+	f := newFixture(t, nodes, testgraph.Edges("1>2"))
+	testgraph.Equal(t, "unlinked", f.find(Like("1").Where("NOT (n)--({id: $me})", Params{"me": 1})), "3 03")
+	testgraph.Equal(t, "listed", f.find(Like("1").Where("n.id IN [2, 3] AND 2 <> n.id", nil)), "3")
+	_, err := f.try(Like("1").Where("n.id = 3.0", nil))
+	testgraph.Fails(t, err, kv.ErrInvalid, "put it in quotes")
 }
 
 func TestWhy(t *testing.T) {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -25,7 +26,7 @@ type Searcher struct {
 // Similar returns the hits of a search, best first. It returns [kv.ErrNoNode] if a liked or disliked node does not
 // exist, and [kv.ErrNoVector] if it has no vector.
 func (s *Searcher) Similar(ctx context.Context, snapshot *kv.Snapshot, search Search) ([]Hit, error) {
-	p, err := s.newPlan(ctx, snapshot, search, false)
+	p, err := s.newPlan(ctx, snapshot, search)
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +49,7 @@ func (s *Searcher) Similar(ctx context.Context, snapshot *kv.Snapshot, search Se
 		matches, err = p.searchByNearest(ctx, q, liked.vectors, disliked.vectors)
 	} else {
 		q.Vector = blend(p.vectors.Info().Metric, liked.vectors, disliked.vectors)
+		q.Foreign = len(liked.vectors)+len(disliked.vectors) > 1
 		matches, err = p.search(ctx, q, nil)
 	}
 	if err != nil {
@@ -84,7 +86,7 @@ func (s *Searcher) SimilarEach(ctx context.Context, snapshot *kv.Snapshot, searc
 	if len(search.liked)+len(search.disliked) > 0 || search.vector != nil {
 		return refusal.Errorf("the search of a batch cannot have nodes or a vector of its own")
 	}
-	p, err := s.newPlan(ctx, snapshot, search, true)
+	p, err := s.newPlan(ctx, snapshot, search)
 	if err != nil {
 		return err
 	}
@@ -93,7 +95,7 @@ func (s *Searcher) SimilarEach(ctx context.Context, snapshot *kv.Snapshot, searc
 	bytes, threads := 0, parallel.Threads(s.Threads)
 	flush := func() error {
 		hits := make([][]Hit, len(queries))
-		err := p.vectors.SearchAll(ctx, threads, queries, func(i int, found []index.Match) (err error) {
+		err := p.searchAll(ctx, threads, queries, func(i int, found []index.Match) (err error) {
 			hits[i], err = p.hits(found)
 			return err
 		})
@@ -136,4 +138,29 @@ func (p *plan) queryFor(ctx context.Context, target Target) (index.Query, error)
 	q, err := p.query(ctx, liked.nodes)
 	q.Vector = liked.vectors[0]
 	return q, err
+}
+
+// searchAll tries the remaining conditions once on each set of candidates, unless the queries are too few to pay for it.
+func (p *plan) searchAll(ctx context.Context, threads int, queries []index.Query, answer func(int, []index.Match) error) (err error) {
+	const fewQueries = 16
+	if len(p.remaining) > 0 && len(queries) <= fewQueries {
+		for i, q := range queries {
+			found, err := p.search(ctx, q, nil)
+			if err := cmp.Or(err, answer(i, found)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	narrowed := map[*roaring.Bitmap]*roaring.Bitmap{}
+	for i := 0; i < len(queries) && len(p.remaining) > 0; i++ {
+		among := queries[i].Among
+		if narrowed[among] == nil {
+			if narrowed[among], err = p.narrow(ctx, p.remaining, p.orAll(among)); err != nil {
+				return err
+			}
+		}
+		queries[i].Among = narrowed[among]
+	}
+	return p.vectors.SearchAll(ctx, threads, queries, answer)
 }

@@ -71,12 +71,23 @@ func (a *app) embed(ctx context.Context, db *cairn.DB, f embedFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := db.View(func(s *cairn.Snapshot) error { return a.sayFeatures(s, f.property) }); err != nil {
+		return err
+	}
 	if len(report.Skipped) > 0 {
 		a.say("No vector for the nodes without an edge to follow: %s", sample(report.Skipped))
 	}
 	return a.printRecord(report, []string{"property", "method", "embedded", "skipped", "seconds"}, func(add addRow) error {
 		return add(f.property, report.Method, report.Embedded, len(report.Skipped), time.Since(start).Round(10*time.Millisecond).Seconds())
 	})
+}
+
+func (a *app) sayFeatures(s *cairn.Snapshot, property string) error {
+	features, err := embedder.FeaturesOf(s.Snapshot, property)
+	for _, feature := range features {
+		a.say("Read %s as %s, in %d columns", printable(feature.Property), feature.Kind, feature.Columns)
+	}
+	return err
 }
 
 // sample lists the first few ids.

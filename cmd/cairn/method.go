@@ -39,7 +39,7 @@ func addMethodFlags(flags *pflag.FlagSet, onlyWalks bool) *methodFlags {
 			setting.Help += ": " + strings.Join(setting.Choices, ", ")
 		}
 		if setting.Walks || !onlyWalks {
-			flags.Var(settingFlag{setting.Name, defaults[setting.Name], m.settings}, setting.Name, setting.Help)
+			flags.Var(settingFlag{setting.Name, setting.List, defaults[setting.Name], m.settings}, setting.Name, setting.Help)
 		}
 	}
 	flags.Uint64Var(&m.seed, "seed", 0, "seed of the random numbers")
@@ -78,24 +78,48 @@ func (m *methodFlags) options() (options []embedder.Option) {
 	return options
 }
 
-// A settingFlag is a number or a word, like its default.
+// A settingFlag is a list of words, or else a number, a list of numbers or a word, like its default.
 type settingFlag struct {
 	name     string
+	list     bool
 	standard any
 	given    map[string]any
 }
 
-func (f settingFlag) String() string { return fmt.Sprint(f.standard) }
+func (f settingFlag) String() string {
+	if f.standard == nil {
+		return ""
+	}
+	if _, hasNumbers := f.standard.([]any); hasNumbers {
+		return strings.ReplaceAll(strings.Trim(fmt.Sprint(f.standard), "[]"), " ", ",")
+	}
+	return fmt.Sprint(f.standard)
+}
 
 func (f settingFlag) Type() string {
 	if _, isNumber := f.standard.(float64); isNumber {
 		return "number"
 	}
+	if _, hasNumbers := f.standard.([]any); hasNumbers {
+		return "numbers"
+	}
+	if f.list {
+		return "strings"
+	}
 	return "string"
 }
 
 func (f settingFlag) Set(text string) (err error) {
-	if f.Type() == "string" {
+	if _, hasNumbers := f.standard.([]any); hasNumbers {
+		var numbers []float64
+		if json.Unmarshal([]byte("["+text+"]"), &numbers) != nil {
+			return fmt.Errorf("%q is not a list of numbers such as 0,1,0.5", text)
+		}
+		f.given[f.name] = numbers
+	} else if f.list {
+		earlier, _ := f.given[f.name].([]string)
+		f.given[f.name] = append(earlier, strings.Split(text, ",")...)
+	} else if f.Type() == "string" {
 		f.given[f.name] = text
 	} else if f.given[f.name], err = strconv.ParseFloat(text, 64); err != nil {
 		return fmt.Errorf("%q is not a number", text)

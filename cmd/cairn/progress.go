@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"sync"
+	"time"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
@@ -34,9 +35,19 @@ func (p *progressBars) show(terminal *os.File, stage string, done, total int64) 
 		p.stage, p.screen = stage, mpb.New(mpb.WithOutput(terminal), mpb.WithWidth(40))
 		p.bar = p.screen.AddBar(total, mpb.BarRemoveOnComplete(),
 			mpb.PrependDecorators(decor.Name(printable(stage), decor.WC{W: 22, C: decor.DindentRight | decor.DextraSpace})),
-			mpb.AppendDecorators(decor.Percentage(), decor.Name("  "), decor.AverageETA(decor.ET_STYLE_GO), decor.Name(" left")))
+			mpb.AppendDecorators(decor.Percentage(), timeLeft(time.Now())))
 	}
 	p.bar.SetCurrent(done)
+}
+
+func timeLeft(start time.Time) decor.Decorator {
+	return decor.Any(func(s decor.Statistics) string {
+		if s.Current == 0 {
+			return ""
+		}
+		left := time.Duration(float64(time.Since(start)) * float64(s.Total-s.Current) / float64(s.Current))
+		return "  " + left.Round(time.Second).String() + " left"
+	})
 }
 
 // clear makes way for other output.

@@ -161,10 +161,16 @@ func withNumbers(value any) any {
 }
 
 func (a *app) similar(ctx context.Context, s *cairn.Snapshot, f similarFlags, search query.Search) error {
-	if unknown := search.UnknownNames(s.Snapshot); len(unknown) > 0 {
-		a.say("Note: the database has no %s", printable(strings.Join(unknown, ", no ")))
+	for _, doubt := range search.Doubts(s.Snapshot) {
+		a.say("Note: %s", printable(doubt))
 	}
-	columns := append([]string{"query", "id", "score"}, f.show...)
+	columns := []string{"query", "id", "score"}
+	for _, key := range f.show {
+		if slices.Contains(columns, key) || f.why && (key == "shared" || key == "path") {
+			key = "n." + key
+		}
+		columns = append(columns, key)
+	}
 	if f.why {
 		columns = append(columns, "shared", "path")
 	}

@@ -27,6 +27,11 @@ func (m *Sparse) Add(column uint32, value float32) {
 	m.Columns, m.Values = append(m.Columns, column), append(m.Values, value)
 }
 
+// AddRow puts many entries in the row that is open.
+func (m *Sparse) AddRow(columns []uint32, values []float32) {
+	m.Columns, m.Values = append(m.Columns, columns...), append(m.Values, values...)
+}
+
 // EndRow closes the open row.
 func (m *Sparse) EndRow() { m.Starts = append(m.Starts, len(m.Columns)) }
 
@@ -76,12 +81,15 @@ func (m Sparse) Transposed() Sparse {
 }
 
 // MulSparse sets c to a·b.
-func (t Team) MulSparse(c Dense, a Sparse, b Dense) { t.mulSparse(c, a, b, true) }
+func (t Team) MulSparse(c Dense, a Sparse, b Dense) {
+	t.mulSparse(c, a, b, func(_ uint32, sum []float32) { clear(sum) })
+}
 
 // AddMulSparse adds a·b to c.
-func (t Team) AddMulSparse(c Dense, a Sparse, b Dense) { t.mulSparse(c, a, b, false) }
+func (t Team) AddMulSparse(c Dense, a Sparse, b Dense) { t.mulSparse(c, a, b, func(uint32, []float32) {}) }
 
-func (t Team) mulSparse(c Dense, a Sparse, b Dense, overwrite bool) {
+// mulSparse adds a·b to what start makes of each row of c.
+func (t Team) mulSparse(c Dense, a Sparse, b Dense, start func(row uint32, sum []float32)) {
 	const cachedFloats, fetchedRows = 1 << 20, 24
 	t.Blocks(c.Rows, blockRows/2, func(_, from, to int) {
 		fetched := a.Starts[from]
@@ -92,9 +100,7 @@ func (t Team) mulSparse(c Dense, a Sparse, b Dense, overwrite bool) {
 				fetched = ahead
 			}
 			sum := c.Row(uint32(row))
-			if overwrite {
-				clear(sum)
-			}
+			start(uint32(row), sum)
 			columns, values := a.Row(row)
 			b.Combine(sum, columns, values)
 		}

@@ -128,7 +128,7 @@ func (b *Block) mean() *Operator {
 		others := linalg.NewSparse(b.links.Cols)
 		for row := range b.outputs() {
 			columns, weights := b.links.Row(row)
-			others.Columns, others.Values = append(others.Columns, columns[1:]...), append(others.Values, weights[1:]...)
+			others.AddRow(columns[1:], weights[1:])
 			others.EndRow()
 		}
 		return averaging(others)

@@ -90,8 +90,8 @@ type Pair struct {
 	Weight float32
 }
 
-// PairLoss is the sum over pairs of −|w|·log σ(sign(w)·scale·a·b).
-func (t *Tape) PairLoss(z *Value, pairs []Pair, scale float32) (loss float64) {
+// PairLoss is the sum over pairs of −|w|·log σ(sign(w)·a·b).
+func (t *Tape) PairLoss(z *Value, pairs []Pair) (loss float64) {
 	const taskPairs = 4096
 	// As a matrix, each pair is a row with two entries, whose transpose sorts the pairs by the rows that they move.
 	ends := linalg.Sparse{Cols: z.Rows, Starts: make([]int, len(pairs)+1), Columns: make([]uint32, 2*len(pairs)), Values: make([]float32, 2*len(pairs))}
@@ -99,10 +99,10 @@ func (t *Tape) PairLoss(z *Value, pairs []Pair, scale float32) (loss float64) {
 	t.Blocks(len(pairs), taskPairs, func(_, from, to int) {
 		for i, pair := range pairs[from:to] {
 			weight := float64(pair.Weight)
-			margin := math.Copysign(1, weight) * float64(scale*f32.DotProduct(z.At(int(pair.A)), z.At(int(pair.B))))
+			margin := math.Copysign(1, weight) * float64(f32.DotProduct(z.At(int(pair.A)), z.At(int(pair.B))))
 			odds := math.Exp(min(-margin, 50))
 			losses[from/taskPairs] += math.Abs(weight) * math.Log1p(odds)
-			slope, at := -scale*float32(weight*odds/(1+odds)), 2*(from+i)
+			slope, at := -float32(weight*odds/(1+odds)), 2*(from+i)
 			ends.Starts[from+i+1], ends.Columns[at], ends.Columns[at+1], ends.Values[at], ends.Values[at+1] = at+2, pair.A, pair.B, slope, slope
 		}
 	})

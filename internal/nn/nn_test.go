@@ -92,7 +92,7 @@ func TestLayerGradients(t *testing.T) {
 				outer := graph.Block(outputs, len(outputs), &r)
 				inner := graph.Block(outer.Inputs, len(outputs), &r)
 				checkGradient(t, p, func(t *Tape) float64 {
-					return probe(t, second(t, outer, t.Activate(first(t, inner, x.Select(inner.Inputs)), tanh)))
+					return probe(t, second(t, outer, t.Activate(first(t, inner, t.Select(x, inner.Inputs)), tanh)))
 				})
 			})
 		}
@@ -103,8 +103,8 @@ func TestBlocksOfSomeVerticesMatchTheWholeGraph(t *testing.T) {
 	graph, x, outputs := NewGraph(randomSparse(vertices, vertices, 1)), Constant(team.Random(vertices, 5, 1, 2)), []uint32{9, 0, 1}
 	for name, kind := range kinds {
 		layer, tape, part := kind(&Parameters{}, 5, 4), &Tape{Team: team}, graph.Block(outputs, 0, nil)
-		want := Constant(layer(tape, graph.Block(nil, 0, nil), x).Dense).Select(outputs)
-		if got := layer(tape, part, x.Select(part.Inputs)); !mat.EqualApprox(got.Gonum(), want.Gonum(), 1e-5) {
+		want := tape.Select(layer(tape, graph.Block(nil, 0, nil), x), outputs)
+		if got := layer(tape, part, tape.Select(x, part.Inputs)); !mat.EqualApprox(got.Gonum(), want.Gonum(), 1e-5) {
 			t.Errorf("%s differs", name)
 		}
 	}
@@ -143,7 +143,7 @@ func TestLossesMatchTheirDenseFormsAndGradients(t *testing.T) {
 		}
 	}
 	softplus := func(a, b int, sign float64) float64 {
-		return math.Log1p(math.Exp(-2 * sign * mat.Dot(z.Gonum().RowView(a), z.Gonum().RowView(b))))
+		return math.Log1p(math.Exp(-sign * mat.Dot(z.Gonum().RowView(a), z.Gonum().RowView(b))))
 	}
 	divergence := 0.0
 	for row := range vertices {
@@ -158,7 +158,7 @@ func TestLossesMatchTheirDenseFormsAndGradients(t *testing.T) {
 		"similarity": {0.9*gap(topology.Gonum()) + 0.1*gap(densified(attributes)), similarity(z, false)},
 		"squared":    {0.9*math.Pow(gap(topology.Gonum()), 2) + 0.1*math.Pow(gap(densified(attributes)), 2), similarity(z, true)},
 		"pairs": {softplus(0, 1, 1) + 0.5*softplus(1, 2, -1) + softplus(3, 3, 1), func(t *Tape) float64 {
-			return t.PairLoss(z, []Pair{{0, 1, 1}, {1, 2, -0.5}, {3, 3, 1}}, 2)
+			return t.PairLoss(z, []Pair{{0, 1, 1}, {1, 2, -0.5}, {3, 3, 1}})
 		}},
 		"divergence": {divergence, func(t *Tape) float64 { return t.DivergenceLoss(t.Activate(z, ReLU), t.Activate(z, Exp), 1) }},
 	} {
@@ -171,7 +171,7 @@ func TestLossesMatchTheirDenseFormsAndGradients(t *testing.T) {
 			z.grad = linalg.Dense{}
 		})
 	}
-	checkGradient(t, p, func(t *Tape) float64 { return probe(t, t.UnitRows(t.Centered(z))) })
+	checkGradient(t, p, func(t *Tape) float64 { return probe(t, t.UnitRows(t.Shift(t.Centered(z), 1))) })
 }
 
 func TestAdamMatchesItsFormula(t *testing.T) {

@@ -57,6 +57,15 @@ func (t *Tape) Add(a, b *Value) *Value {
 	}, a, b)
 }
 
+// Shift returns x with a constant added to every entry.
+func (t *Tape) Shift(x *Value, by float32) *Value {
+	out := t.matrix(x.Rows, x.Cols)
+	t.EachRow(x.Rows, func(row int) { f32.AddScalar(out.At(row), x.At(row), by) })
+	return t.result(out, func(grad linalg.Dense) {
+		t.addGrad(x, func(into linalg.Dense) { t.AddScaled(into, 1, grad) })
+	}, x)
+}
+
 // Times returns the product of a and b, entry by entry.
 func (t *Tape) Times(a, b *Value) *Value {
 	out := t.matrix(a.Rows, a.Cols)

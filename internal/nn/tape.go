@@ -27,23 +27,20 @@ func SparseInput(m linalg.Sparse) *Value {
 }
 
 // Select returns some rows of a constant or an input. Nil means all.
-func (v *Value) Select(rows []uint32) *Value {
+func (t *Tape) Select(v *Value, rows []uint32) *Value {
 	switch {
 	case rows == nil:
 		return v
 	case v.sparse != nil:
 		picked := linalg.NewSparse(v.Cols)
 		for _, row := range rows {
-			columns, values := v.sparse.Row(int(row))
-			picked.Columns, picked.Values = append(picked.Columns, columns...), append(picked.Values, values...)
+			picked.AddRow(v.sparse.Row(int(row)))
 			picked.EndRow()
 		}
 		return SparseInput(picked)
 	}
-	picked := linalg.NewDense(len(rows), v.Cols)
-	for i, row := range rows {
-		copy(picked.At(i), v.At(int(row)))
-	}
+	picked := t.matrix(len(rows), v.Cols)
+	t.EachRow(len(rows), func(i int) { copy(picked.At(i), v.At(int(rows[i]))) })
 	return Constant(picked)
 }
 

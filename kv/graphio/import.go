@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/cairn/cairn/kv"
 )
 
@@ -103,6 +105,11 @@ func (r *reading) finish() error {
 	if r.Kind == Edges && len(r.Labels) > 0 && !slices.ContainsFunc(r.layouts, func(l *layout) bool { return l.kind == Nodes }) {
 		return errors.New("the file lists no nodes for --label to go to")
 	}
+	if r.Kind == Nodes {
+		r.loader.SyncLabels(r.Labels...)
+	} else if r.Kind == Edges && r.Type != "" {
+		r.loader.SyncType(r.Type)
+	}
 	r.describeColumns()
 	return r.checkReferences()
 }
@@ -133,9 +140,13 @@ func (r *reading) addRow(from *row) error {
 	}
 	if !r.hasEdges {
 		r.hasEdges = true
-		err := cmp.Or(r.checkSpace(edge.From, from.columns[from.at[fromRole]].space), r.checkSpace(edge.To, from.columns[from.at[toRole]].space))
-		if err != nil {
+		source, target := from.columns[from.at[fromRole]], from.columns[from.at[toRole]]
+		if err := cmp.Or(r.checkSpace(edge.From, source.space), r.checkSpace(edge.To, target.space)); err != nil {
 			return err
+		}
+		isKey := func(heading string) bool { return strings.HasSuffix(strings.ToLower(heading), "_id") }
+		if r.From != "" && source.space+target.space == "" && len(r.spaces) == 0 && isKey(source.heading) && isKey(target.heading) {
+			r.note("equal ids in %s and %s are one node; if they are of different tables, give --from-space and --to-space", source.heading, target.heading)
 		}
 	}
 	if from.key < 0 && r.Key != "" {
@@ -153,6 +164,9 @@ func (r *reading) addRow(from *row) error {
 
 // checkSpace catches the id space that was given to the nodes and not to their edges, or the other way round.
 func (r *reading) checkSpace(id, space string) error {
+	if len(r.spaces) == 0 && space == "" {
+		return r.checkStoredSpaces(id)
+	}
 	if len(r.spaces) == 0 || r.spaces[space] || space != "" && !r.spaces[""] {
 		return nil
 	}
@@ -170,6 +184,31 @@ func (r *reading) checkSpace(id, space string) error {
 		return err
 	}
 	return fmt.Errorf("the end %.80q is in an id space that no node file has; give its node file --id-space %s", id, space)
+}
+
+// checkStoredSpaces catches a bare id that an earlier import stored in an id space. Spaces are not recorded, so they
+// are read off the first node of each label.
+func (r *reading) checkStoredSpaces(id string) error {
+	if known, err := r.loader.HasNode(id); known || err != nil {
+		return err
+	}
+	before := r.loader.Before()
+	sets := []*roaring.Bitmap{before.NodeSet()}
+	for _, label := range slices.Sorted(maps.Keys(before.Stats().Labels)) {
+		sets = append(sets, before.NodeSet(label))
+	}
+	for _, nodes := range slices.DeleteFunc(sets, (*roaring.Bitmap).IsEmpty) {
+		first, err := before.ID(nodes.Minimum())
+		if err != nil {
+			return err
+		}
+		if space, _, spaced := strings.Cut(first, ":"); spaced {
+			if known, err := r.loader.HasNode(inSpace(space, id)); known || err != nil {
+				return cmp.Or(err, fmt.Errorf("the end %.80q has no id space, but the database has %.80q; give --from-space and --to-space", id, inSpace(space, id)))
+			}
+		}
+	}
+	return nil
 }
 
 func (r *reading) requireListed(line int, ids ...string) error {

@@ -255,7 +255,8 @@ func (l *layout) checkRequiredRoles() error {
 	case Hyperedges:
 		return fmt.Errorf("the columns (%s) do not show which holds the members; give --column COLUMN:members", headings)
 	}
-	return fmt.Errorf("the columns (%s) do not show which are the ends of an edge; give --from COLUMN --to COLUMN", headings)
+	return fmt.Errorf("the columns (%s) do not show which are the ends of an edge; give --from COLUMN --to COLUMN, "+
+		"and --from-space and --to-space if they are ids of different tables", headings)
 }
 
 func (l *layout) headings() string {

@@ -1,0 +1,138 @@
+package embedder
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cairn/cairn/internal/linalg"
+	"github.com/cairn/cairn/internal/nn"
+	"github.com/cairn/cairn/internal/random"
+)
+
+// Attributed (Li et al. 2022) gives like vectors to nodes that are near in the graph and alike in their attributes. An
+// encoder over the attributes learns vectors whose cosines match both those of a topology embedding and those of the
+// attributes. It needs no labels, and its cost is linear in nodes and edges. A field left zero takes its default.
+type Attributed struct {
+	// Features names the properties to read, and may include [Structure]. The default is the property "features" if
+	// there is one, and otherwise Structure.
+	Features []string `json:"features,omitempty"`
+	// Alpha is how much topology counts against attributes, from 0 to 1. Nil means 0.2.
+	Alpha *float64 `json:"alpha,omitempty"`
+	// Base is the topology embedding: the name of a method, or else of a stored vector property. The default is deepwalk.
+	Base string `json:"base,omitempty"`
+	// Hops is how far the attributes are averaged over the graph to make their target. Nil means 10.
+	Hops *int `json:"hops,omitempty"`
+	// Form is [Residual], the default, or [Paper].
+	Form    Form    `json:"form,omitempty"`
+	Dim     int     `json:"dim,omitempty"`     // 128
+	Encoder Encoder `json:"encoder,omitempty"` // GCN
+	Layers  int     `json:"layers,omitempty"`  // 2
+	Hidden  int     `json:"hidden,omitempty"`  // 128
+	Rate    float64 `json:"rate,omitempty"`    // 0.005
+	Epochs  int     `json:"epochs,omitempty"`  // at most 300 steps
+	// Patience is over how many steps the loss must level off for training to stop early. Nil means 10, and 0 never.
+	Patience *int `json:"patience,omitempty"`
+}
+
+// A Form is a version of the [Attributed] model.
+type Form string
+
+const (
+	// Residual reduces the attributes and averages them over the graph. That is their target, and the encoder learns what
+	// to add to it. Vectors are centred, and the two terms of the loss are squared.
+	Residual Form = "residual"
+	// Paper is the model as published: the raw attributes are the target, and the encoder's output is the vector.
+	Paper Form = "paper"
+)
+
+// Name returns "attributed".
+func (Attributed) Name() string { return "attributed" }
+
+func (Attributed) defaults() Method {
+	return Attributed{
+		Alpha: new(0.2), Base: DeepWalk{}.Name(), Hops: new(10), Form: Residual,
+		Dim: defaultDim, Encoder: GCN, Layers: 2, Hidden: 128, Rate: 0.005, Epochs: 300, Patience: new(10),
+	}
+}
+
+func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
+	a, err := j.attributes(ctx, m.Features)
+	if err != nil {
+		return nil, err
+	}
+	team, goal := j.team(), similarities{alpha: *m.Alpha, residual: m.Form == Residual, attributes: nn.SparseInput(a.rows)}
+	if goal.alpha > 0 {
+		topology, err := j.base(ctx, m.Base, goal.residual)
+		if err != nil {
+			return nil, err
+		}
+		goal.topology = nn.Constant(topology)
+	}
+	input, start := goal.attributes, float32(1)
+	var maps []linalg.Dense
+	if goal.residual {
+		var smoothed linalg.Dense
+		if smoothed, maps, err = j.smoothAttributes(ctx, a, m.Dim, *m.Hops); err != nil {
+			return nil, err
+		}
+		goal.attributes, start = nn.Constant(smoothed), 0.1
+	}
+	n := newNetwork(j, shapeOf(m), a.graph, input, 1, start)
+	if err := goal.train(ctx, n); err != nil {
+		return nil, err
+	}
+	vectors, err := n.infer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if goal.residual {
+		team.AddScaled(vectors, 1, goal.attributes.Dense)
+		team.Center(vectors)
+	}
+	team.Normalize(vectors)
+	return a.model(vectors, n, maps...)
+}
+
+// similarities is the objective of [Attributed].
+type similarities struct {
+	alpha                float64
+	residual             bool
+	topology, attributes *nn.Value
+}
+
+func (s similarities) targets(tape *nn.Tape, vertices []uint32) (targets []nn.Target) {
+	if s.alpha > 0 {
+		targets = append(targets, tape.NewTarget(tape.Select(s.topology, vertices), s.alpha))
+	}
+	if s.alpha < 1 {
+		targets = append(targets, tape.NewTarget(tape.Select(s.attributes, vertices), 1-s.alpha))
+	}
+	return targets
+}
+
+func (s similarities) train(ctx context.Context, n *network) (err error) {
+	tape := &n.tape
+	var targets []nn.Target
+	if n.whole != nil {
+		targets = s.targets(tape, nil)
+	}
+	for d, more := n.descend(), true; more; {
+		more, err = d.step(ctx, func(r *random.Stream) float64 {
+			var vertices []uint32
+			if n.whole == nil {
+				for range n.batch() {
+					vertex, _ := r.Below(uint32(n.graph.Len()))
+					vertices = append(vertices, vertex)
+				}
+				vertices = slices.Compact(slices.Sorted(slices.Values(vertices)))
+				targets = s.targets(tape, vertices)
+			}
+			z := n.forward(vertices, r)[0]
+			if s.residual {
+				z = tape.Centered(tape.Add(z, tape.Select(s.attributes, vertices)))
+			}
+			return tape.SimilarityLoss(tape.UnitRows(z), targets, s.residual)
+		})
+	}
+	return err
+}

@@ -1,0 +1,165 @@
+package embedder
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/cairn/cairn/internal/testgraph"
+	"github.com/cairn/cairn/kv"
+	"github.com/cairn/cairn/walkers"
+)
+
+// worded returns nodes with sparse features. Half of node i's words are of topic(i), and the others of any topic.
+func worded(count, topics, words int, topic func(node int) int) (nodes []kv.Node) {
+	const vocabulary = 20 // of a topic
+	r := rand.New(rand.NewPCG(1, 1))
+	for node := range count {
+		var indexes []uint32
+		for range words / 2 {
+			indexes = append(indexes, uint32(topic(node)*vocabulary+r.IntN(vocabulary)), uint32(r.IntN(topics*vocabulary)))
+		}
+		indexes = slices.Compact(slices.Sorted(slices.Values(indexes)))
+		features := kv.Sparse{Indexes: indexes, Values: slices.Repeat([]float32{1}, len(indexes))}
+		nodes = append(nodes, kv.Node{ID: strconv.Itoa(node), Props: kv.Props{"features": features}})
+	}
+	return nodes
+}
+
+const topics = 5
+
+func topicOf(node int) int { return node % topics }
+
+// separation is the mean cosine of some pairs of nodes in one group, less that of pairs in two.
+func separation(vectors map[string][]float32, group func(node int) int) float64 {
+	var sums, counts [2]float64
+	for a := range 100 {
+		for b := range a {
+			apart := min(1, max(group(a), group(b))-min(group(a), group(b)))
+			sums[apart] += cosine(vectors[strconv.Itoa(a)], vectors[strconv.Itoa(b)])
+			counts[apart]++
+		}
+	}
+	return sums[0]/counts[0] - sums[1]/counts[1]
+}
+
+func TestEveryEncoderAndObjectiveLearnsTopics(t *testing.T) {
+	db := testgraph.Open(t, worded(200, topics, 6, topicOf), testgraph.Communities(topics, 40, 3, 0.3))
+	embed(t, db, DeepWalk{Dim: 16, Walks: 4})
+	untrained := separation(embedAs(t, db, "other", GAE{Dim: 16, Hidden: 16, Epochs: 1, Rate: 1e-9}), topicOf)
+	methods := []Method{Attributed{Form: Paper, Base: property}, GAE{}, VGAE{}, GraphSAGE{}}
+	for _, name := range encoderNames() {
+		methods = append(methods, Attributed{Encoder: Encoder(name), Form: Paper, Alpha: new(1.0), Base: property})
+	}
+	for _, method := range methods {
+		small, err := overlay(method, method, GAE{Dim: 16, Hidden: 16, Rate: 0.02, Epochs: 60})
+		testgraph.Must(t, err)
+		if got := separation(embedAs(t, db, "other", small), topicOf); got < untrained+0.1 {
+			t.Errorf("%s %+v parts the topics by %.2f, and an untrained encoder by %.2f", small.Name(), small, got, untrained)
+		}
+	}
+}
+
+func embedAs(tb testing.TB, db *kv.DB, name string, method Method) map[string][]float32 {
+	tb.Helper()
+	_, err := Embed(tb.Context(), db, walkers.Resources{Threads: 2}, name, method, Replace(), NoIndex())
+	testgraph.Must(tb, err)
+	vectors := map[string][]float32{}
+	testgraph.Must(tb, db.View(func(s *kv.Snapshot) error {
+		return s.ScanVectors(name, s.NodeSet(), func(node uint32, vector []float32) error {
+			id, err := s.ID(node)
+			vectors[id] = slices.Clone(vector)
+			return err
+		})
+	}))
+	return vectors
+}
+
+// Here the words have nothing to do with the communities.
+func TestAlphaWeighsTopologyAgainstAttributes(t *testing.T) {
+	byWords := func(node int) int { return node / topics % topics }
+	db := testgraph.Open(t, worded(200, topics, 12, byWords), testgraph.Communities(topics, 40, 2, 0.1))
+	for _, form := range []Form{Residual, Paper} {
+		at := func(alpha float64) map[string][]float32 {
+			return embed(t, db, Attributed{Alpha: &alpha, Form: form, Hops: new(0), Dim: 16, Hidden: 64, Encoder: SageMean, Rate: 0.02}, Replace())
+		}
+		if low, high := at(0), at(1); separation(low, byWords) < separation(high, byWords)+0.1 || separation(high, topicOf) < separation(low, topicOf)+0.1 {
+			t.Errorf("%s: by words %.2f and %.2f, by edges %.2f and %.2f", form,
+				separation(low, byWords), separation(high, byWords), separation(low, topicOf), separation(high, topicOf))
+		}
+	}
+}
+
+func TestLargeGraphsTrainInBatches(t *testing.T) {
+	count := wholeBatches*encoders[GCN].batch/topics*topics + topics
+	db := testgraph.Open(t, worded(count, topics, 6, topicOf), testgraph.Communities(topics, count/topics, 2, 0.2))
+	untrained := separation(embed(t, db, GAE{Dim: 16, Hidden: 16, Epochs: 1, Rate: 1e-9}), topicOf)
+	for _, method := range []Method{
+		Attributed{Alpha: new(0.0), Dim: 16, Hidden: 16, Epochs: 20, Rate: 0.03},
+		VGAE{Dim: 16, Hidden: 16, Epochs: 40, Rate: 0.03},
+		GraphSAGE{Dim: 16, Hidden: 16, Epochs: 40, Rate: 0.03},
+	} {
+		if got := separation(embed(t, db, method, Replace()), topicOf); got < untrained+0.3 {
+			t.Errorf("%s parts the topics by %.2f, and an untrained encoder by %.2f", method.Name(), got, untrained)
+		}
+	}
+}
+
+func TestAwkwardAttributesGiveFiniteDistinctVectors(t *testing.T) {
+	nodes := []kv.Node{{ID: "lone", Props: kv.Props{"size": 3, "zero": []float32{0, 0}}}, {ID: "nothing"}}
+	for node := range 30 { // Nodes 30 to 39 have edges but no attributes.
+		nodes = append(nodes, kv.Node{ID: strconv.Itoa(node), Props: kv.Props{"size": math.Pow(10, float64(10*node-150)), "zero": []float32{0, 0}}})
+	}
+	db := testgraph.Open(t, nodes, testgraph.Communities(2, 20, 2, 0.1))
+	for _, features := range [][]string{{"size"}, {"zero"}, {"size", "zero", Structure}} {
+		for _, method := range []Method{Attributed{Features: features, Layers: 7, Dim: 8, Hidden: 32}, GAE{Features: features, Dim: 8, Hidden: 32}} {
+			report, err := tryEmbed(t, db, method, Replace())
+			testgraph.Must(t, err)
+			skipped, distinct := []string{"nothing"}, map[string]bool{}
+			if len(features) == 1 && features[0] == "zero" {
+				skipped = []string{"lone", "nothing"}
+			}
+			for _, vector := range stored(t, db) {
+				distinct[fmt.Sprint(vector)] = true
+			}
+			testgraph.Equal(t, fmt.Sprint(method, "skipped, and most vectors differ"), []any{report.Skipped, len(distinct) > 35}, []any{skipped, true})
+		}
+	}
+	testgraph.Must(t, db.View(func(s *kv.Snapshot) error {
+		features, err := FeaturesOf(s, property)
+		testgraph.Equal(t, "features", features, []Feature{{"size", "number", 8}, {"zero", "vector", 2}, {Structure, "counts", 32}})
+		return err
+	}))
+}
+
+func TestAStoredBaseDoesNotLeakHiddenEdges(t *testing.T) {
+	edges := testgraph.Communities(topics, 20, 3, 0.1)
+	vectorsWith := func(extra ...kv.Edge) (vectors kv.Vectors) {
+		db := testgraph.Open(t, worded(100, topics, 6, topicOf), slices.Concat(edges, extra))
+		embed(t, db, DeepWalk{Dim: 8, Walks: 2})
+		record := Provenance{Method: "attributed", Settings: map[string]any{"base": property, "dim": 8, "epochs": 5, "features": []string{"features", Structure}}}
+		record.Selection.Hide = func(from, to uint32) bool { return from == 0 && to == 1 }
+		testgraph.Must(t, db.View(func(s *kv.Snapshot) (err error) {
+			vectors, err = Train(t.Context(), s, walkers.Resources{}, record)
+			return err
+		}))
+		return vectors
+	}
+	testgraph.Equal(t, "vectors", vectorsWith(kv.Edge{From: "0", To: "1"}), vectorsWith())
+}
+
+func BenchmarkAttributed(b *testing.B) {
+	for _, count := range []int{10_000, 100_000, 1_000_000} {
+		b.Run(fmt.Sprint(count, " nodes"), func(b *testing.B) {
+			const groups = 100
+			db := testgraph.Open(b, worded(count, groups, 30, func(node int) int { return node % groups }), testgraph.Communities(groups, count/groups, 10, 0.3))
+			for b.Loop() {
+				_, err := tryEmbed(b, db, Attributed{}, Replace())
+				testgraph.Must(b, err)
+			}
+		})
+	}
+}

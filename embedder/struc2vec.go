@@ -1,0 +1,59 @@
+package embedder
+
+import (
+	"context"
+
+	"github.com/tphakala/simd/f32"
+
+	"github.com/cairn/cairn/internal/linalg"
+	"github.com/cairn/cairn/internal/roles"
+	"github.com/cairn/cairn/walkers"
+)
+
+// Struc2Vec (Ribeiro et al. 2017) gives like vectors to nodes that play the same role, however far apart they are:
+// those with like degrees, whose neighbours have like degrees, and so on. Other fields are as in [DeepWalk].
+type Struc2Vec struct {
+	Depth     int       `json:"depth,omitempty"` // 3 hops are compared
+	Stay      float64   `json:"stay,omitempty"`  // 0.3, the chance that a walk steps and does not change its depth
+	Dim       int       `json:"dim,omitempty"`
+	Walks     int       `json:"walks,omitempty"`
+	Length    int       `json:"length,omitempty"`
+	Window    int       `json:"window,omitempty"`
+	Negatives int       `json:"negatives,omitempty"`
+	Rate      float64   `json:"rate,omitempty"`
+	Smoothing *float64  `json:"smoothing,omitempty"` // over the nodes of like role
+	Objective Objective `json:"objective,omitempty"`
+}
+
+// Name returns "struc2vec".
+func (Struc2Vec) Name() string { return "struc2vec" }
+
+func (Struc2Vec) defaults() Method {
+	return overlaid[Struc2Vec](DeepWalk{}.defaults(), Struc2Vec{Depth: 3, Stay: 0.3})
+}
+
+func (s Struc2Vec) embed(ctx context.Context, j *job) (*model, error) {
+	a, err := j.symmetricAdjacency(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	distances, err := roles.Distances(ctx, a, s.Depth, j.threads, j.progress)
+	if err != nil {
+		return nil, err
+	}
+	rule, steps := walkers.Layered(distances, s.Stay)
+	m, err := overlaid[DeepWalk](s).fit(ctx, j, walkers.Plan{Rule: rule, Walks: s.Walks, Length: s.Length})
+	if err != nil || *s.Smoothing == 0 || len(steps.Columns) == 0 {
+		return m, err
+	}
+	// The neighbours to smooth over are those in role.
+	vectors, means := linalg.NewDense(a.Rows(), s.Dim), linalg.NewDense(a.Rows(), s.Dim)
+	j.team().EachRow(a.Rows(), func(vertex int) { copy(vectors.At(vertex), m.row(uint32(vertex))) })
+	steps = transitions(steps)
+	for range 2 {
+		j.team().MulSparse(means, steps, vectors)
+		f32.Scale(vectors.Data, vectors.Data, 1-float32(*s.Smoothing))
+		j.team().AddScaled(vectors, float32(*s.Smoothing), means)
+	}
+	return modelOf(vectors, m.learned), nil
+}

@@ -1,0 +1,111 @@
+package embedder
+
+import (
+	"context"
+	"math"
+
+	"github.com/tphakala/simd/f32"
+
+	"github.com/cairn/cairn/internal/progress"
+	"github.com/cairn/cairn/internal/random"
+	"github.com/cairn/cairn/internal/vec"
+	"github.com/cairn/cairn/walkers"
+)
+
+// A walkGoal is an [objective] whose tasks are walks.
+type walkGoal interface {
+	// list appends to t.rows those that the walk trains.
+	list(walk []uint32, t *task)
+	train(t *task, table vec.Table)
+	// maxRows bounds what list appends for a walk of the given length.
+	maxRows(length int) int
+}
+
+// A vertex's two rows lie side by side, since a walk touches both.
+func centerRow(vertex uint32) uint32  { return 2 * vertex }
+func contextRow(vertex uint32) uint32 { return 2*vertex + 1 }
+
+// startLength/√3 is the length of the random vectors that training starts from.
+const startLength = 0.7
+
+// newTraining returns a trainer with a center and a context row for each vertex, and the model that is its random
+// centers. The rows of one more vertex, after the last, are for what an objective learns of the whole graph.
+func newTraining(ctx context.Context, j *job, dim, taskRows int) (*trainer, *model, error) {
+	tr := newTrainer(2*(j.graph.Len()+1), dim, taskRows, j.threads)
+	m := &model{dim: dim, data: tr.table.Data, stride: 2 * tr.table.Stride, learned: make([]bool, j.graph.Len())}
+	return tr, m, m.randomize(ctx, j, startLength/float32(math.Sqrt(float64(dim))))
+}
+
+// addContexts adds to each vector of a model from [newTraining] its context: they are two noisy estimates of one place.
+func (m *model) addContexts(ctx context.Context, j *job) error {
+	contexts := m.spare()
+	return j.eachVertex(ctx, func(vertex uint32) { f32.Add(m.row(vertex), m.row(vertex), contexts.row(vertex)) })
+}
+
+// begin readies the task at a position among total, with a rate that falls to zero.
+func (t *task) begin(seed uint64, rate float64, position, total int64) {
+	t.random, t.rows = random.New(seed, taskStream, uint64(position)), t.rows[:0]
+	t.rate = float32(rate * (1 - float64(position)/float64(total)))
+}
+
+// walkTasks makes a task of each walk of a wave.
+type walkTasks struct {
+	walkGoal
+	seed  uint64
+	rate  float64
+	total int64
+	wave  *walkers.Wave
+}
+
+func (w *walkTasks) draw(index int, t *task) {
+	t.begin(w.seed, w.rate, w.wave.First+int64(index), w.total)
+	w.list(w.wave.Walk(index), t)
+}
+
+// trainOnWalks descends goal over the walks of a plan.
+func trainOnWalks(ctx context.Context, j *job, plan walkers.Plan, goal walkGoal, dim int, rate float64) (*model, error) {
+	plan.Seed = j.seed
+	corpus, err := j.graph.Corpus(plan)
+	if err != nil {
+		return nil, err
+	}
+	tr, m, err := newTraining(ctx, j, dim, goal.maxRows(plan.Length))
+	if err != nil {
+		return nil, err
+	}
+	tasks := &walkTasks{walkGoal: goal, seed: j.seed, rate: rate, total: corpus.Len()}
+	meter := progress.Start(j.progress, "training", tasks.total)
+	return m, corpus.Stream(ctx, func(wave *walkers.Wave) error {
+		defer meter.Add(wave.Len())
+		for i := range wave.Len() {
+			walk := wave.Walk(i) // Any vertex in between starts a walk of its own.
+			m.learned[walk[0]], m.learned[walk[len(walk)-1]] = true, true
+		}
+		tasks.wave = wave
+		return tr.run(ctx, tasks, wave.Len())
+	})
+}
+
+// frequencies counts the visits to each vertex in one walk from each.
+func frequencies(ctx context.Context, graph *walkers.Graph, seed uint64, plan walkers.Plan) ([]float64, error) {
+	plan.Seed, plan.Walks = seed, 1
+	corpus, err := graph.Corpus(plan)
+	if err != nil {
+		return nil, err
+	}
+	counts := make([]float64, graph.Len())
+	return counts, corpus.Stream(ctx, func(wave *walkers.Wave) error {
+		for i := range wave.Len() {
+			for _, vertex := range wave.Walk(i) {
+				counts[vertex]++
+			}
+		}
+		return nil
+	})
+}
+
+// noise returns the distribution of negatives for the walks of a plan.
+func noise(ctx context.Context, graph *walkers.Graph, plan walkers.Plan) ([]random.Alias, error) {
+	counts, err := frequencies(ctx, graph, plan.Seed, plan)
+	return aliasOf(counts, noisePower), err
+}
