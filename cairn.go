@@ -13,14 +13,20 @@ import (
 	"github.com/cairn/cairn/walkers"
 )
 
-// The data model. Package [kv] documents it.
 type (
-	Node       = kv.Node
-	Edge       = kv.Edge
-	EdgeID     = kv.EdgeID
-	Hyperedge  = kv.Hyperedge
-	Props      = kv.Props
-	Loader     = kv.Loader
+	// Node is a vertex, with an id, labels and properties.
+	Node = kv.Node
+	// Edge leads from one node to another.
+	Edge = kv.Edge
+	// EdgeID is the handle of one edge.
+	EdgeID = kv.EdgeID
+	// Hyperedge joins any number of nodes.
+	Hyperedge = kv.Hyperedge
+	// Props are the properties of a node or an edge.
+	Props = kv.Props
+	// Loader collects the nodes and edges of [DB.Load].
+	Loader = kv.Loader
+	// LoadReport says what a load did.
 	LoadReport = kv.LoadReport
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/cairn/cairn/kv"
 )
 
-// Structure, among a method's Features, stands for a node's counts and weight sums by edge type and direction.
+// Structure stands, among a method's Features, for a node's counts and weight sums by edge type and direction.
 const Structure = features.Structure
 
 // importedFeatures is the property that an import of feature files fills.

@@ -190,7 +190,7 @@ func TestCheckFindsAnIndexOfOtherData(t *testing.T) {
 	testgraph.Must(t, f.db.Draft(t.Context(), property, func(d *kv.Draft) error {
 		vectors, err := d.Vectors(t.Context(), property)
 		testgraph.Must(t, err)
-		vectors.Row(42)[3] += 1
+		vectors.Row(42)[3]++
 		return d.SetIndex(VectorBuilder(t.Context(), Work{}, kv.Cosine, vectors))
 	}))
 	testgraph.Fails(t, f.db.View(func(s *kv.Snapshot) error { return Check(t.Context(), s) }), kv.ErrCorrupt, "number 42")

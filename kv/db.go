@@ -33,6 +33,7 @@ type Options struct {
 type DB struct {
 	path     string
 	threads  int
+	disk     vfs.FS
 	settings *pebble.Options
 	store    *pebble.DB
 	gate     gate
@@ -83,6 +84,7 @@ func open(disk vfs.FS, path string, options Options) (*DB, error) {
 	}
 	db := &DB{
 		path:     path,
+		disk:     disk,
 		threads:  parallel.Threads(options.Threads),
 		writer:   make(chan struct{}, 1),
 		drafts:   map[*Draft]bool{},
@@ -90,9 +92,9 @@ func open(disk vfs.FS, path string, options Options) (*DB, error) {
 	}
 	db.settings = db.pebbleOptions(disk, lock, options)
 	if db.store, err = pebble.Open(path, db.settings); err != nil {
-		return nil, errors.Join(classify(err), lock.Close())
+		return nil, errors.Join(cmp.Or(db.failed(), classify(err)), lock.Close())
 	}
-	if err := db.recover(); err != nil {
+	if err := cmp.Or(db.failed(), db.recover(), db.failed()); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
@@ -100,7 +102,7 @@ func open(disk vfs.FS, path string, options Options) (*DB, error) {
 
 func (db *DB) pebbleOptions(disk vfs.FS, lock *pebble.Lock, options Options) *pebble.Options {
 	settings := &pebble.Options{
-		FS:                 disk,
+		FS:                 guardedFS{disk, db},
 		Lock:               lock,
 		ReadOnly:           options.ReadOnly,
 		FormatMajorVersion: pebble.FormatTableFormatV6,
@@ -136,7 +138,7 @@ func (db *DB) recover() error {
 	if err := db.dropUnusedSpaces(boot); err != nil {
 		return err
 	}
-	disk := db.settings.FS
+	disk := db.disk
 	scratch := disk.PathJoin(db.path, scratchFolder)
 	if err := disk.RemoveAll(scratch); err != nil {
 		return err
@@ -174,8 +176,8 @@ func (db *DB) failed() error {
 	return nil
 }
 
-// quietLogger keeps Pebble from logging, and from ending the host program. Pebble carries on after Fatalf as if the
-// write had worked, so every commit consults db.failed afterwards.
+// quietLogger keeps Pebble from logging, and from ending the host program. Pebble carries on after Fatalf as if all
+// were well, so that too stops further writes.
 type quietLogger struct{ db *DB }
 
 func (quietLogger) Infof(string, ...any)  {}

@@ -77,8 +77,8 @@ func (t *table) reserve(key []byte, valueBytes int) error {
 		return err
 	}
 	settings := t.db.settings
-	path := settings.FS.PathJoin(t.db.path, scratchFolder, fmt.Sprintf("%06d.sst", t.db.lastTable.Add(1)))
-	file, err := settings.FS.Create(path, vfs.WriteCategoryUnspecified)
+	path := t.db.disk.PathJoin(t.db.path, scratchFolder, fmt.Sprintf("%06d.sst", t.db.lastTable.Add(1)))
+	file, err := t.db.disk.Create(path, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (s *stage) Close() (err error) {
 	for _, t := range s.tables {
 		_ = t.Close() // Its contents no longer matter.
 		for _, path := range t.paths {
-			if removeErr := s.db.settings.FS.Remove(path); !errors.Is(removeErr, fs.ErrNotExist) {
+			if removeErr := s.db.disk.Remove(path); !errors.Is(removeErr, fs.ErrNotExist) {
 				err = errors.Join(err, removeErr)
 			}
 		}

@@ -78,9 +78,10 @@ func (f *filter) where(ctx context.Context, condition cypher.Expr, want bool, am
 			return split(reached), nil
 		}
 	case cypher.Operation:
-		if condition.Op == cypher.Not {
+		switch condition.Op {
+		case cypher.Not:
 			return f.where(ctx, condition.Operands[0], !want, among)
-		} else if condition.Op == cypher.And || condition.Op == cypher.Or {
+		case cypher.And, cypher.Or:
 			return f.whereBoth(ctx, condition, want, among)
 		}
 	}
@@ -137,12 +138,13 @@ func (f *filter) whereEach(ctx context.Context, condition cypher.Expr, want bool
 			if err == nil {
 				value, err = cypher.Truth(value)
 			}
-			if env.failure != nil {
+			switch {
+			case env.failure != nil:
 				return nil, env.failure
-			} else if err != nil {
+			case err != nil:
 				id, _ := f.snapshot.ID(env.node())
 				return nil, refusal.Errorf("in the condition, at node %q, %v", id, err)
-			} else if value == want {
+			case value == want:
 				kept.Add(env.node())
 			}
 		}

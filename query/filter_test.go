@@ -188,9 +188,10 @@ func BenchmarkFilteredSearch(b *testing.B) {
 			searches := make([]Search, 200)
 			for i := range searches {
 				condition, cluster := "n.cluster < $share", 180+i%20
-				if place == "scattered" {
+				switch place {
+				case "scattered":
 					condition = "n.spread < $share"
-				} else if place == "near" {
+				case "near":
 					cluster = int(share * float64(i))
 				}
 				searches[i] = Near(near(cluster)).Where(condition, Params{"share": share})

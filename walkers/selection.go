@@ -26,7 +26,7 @@ type Selection struct {
 	Hide func(from, to uint32) bool `json:"-"`
 }
 
-// Unweighted, as [Selection.Weight], counts every edge as 1.
+// Unweighted is the [Selection.Weight] that counts every edge as 1.
 const Unweighted = "none"
 
 // ownWeight is how files and queries name an edge's own weight.

@@ -16,7 +16,7 @@ import (
 	"github.com/cairn/cairn/kv"
 )
 
-// Structure, in place of a property's name, stands for a node's counts and weight sums by edge type and direction.
+// Structure stands, in place of a property's name, for a node's counts and weight sums by edge type and direction.
 const Structure = "_structure"
 
 // An Encoding is all that is needed to give another node its row.

@@ -86,7 +86,9 @@ func (t Team) MulSparse(c Dense, a Sparse, b Dense) {
 }
 
 // AddMulSparse adds a·b to c.
-func (t Team) AddMulSparse(c Dense, a Sparse, b Dense) { t.mulSparse(c, a, b, func(uint32, []float32) {}) }
+func (t Team) AddMulSparse(c Dense, a Sparse, b Dense) {
+	t.mulSparse(c, a, b, func(uint32, []float32) {})
+}
 
 // mulSparse adds a·b to what start makes of each row of c.
 func (t Team) mulSparse(c Dense, a Sparse, b Dense, start func(row uint32, sum []float32)) {

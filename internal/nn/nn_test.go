@@ -16,9 +16,9 @@ var team = linalg.Team{Threads: 2}
 const vertices = 14
 
 // randomSparse leaves the first row empty, and makes the second nearly full.
-func randomSparse(rows, cols int, seed uint64) linalg.Sparse {
+func randomSparse(cols int, seed uint64) linalg.Sparse {
 	m, r := linalg.NewSparse(cols), random.New(seed)
-	for row := range rows {
+	for row := range vertices {
 		for column := range uint32(cols) {
 			if row == 1 || row > 1 && r.Float32() < 0.3 {
 				m.Add(column, 0.5+r.Float32())
@@ -83,7 +83,7 @@ func probe(t *Tape, v *Value) (loss float64) {
 var kinds = map[string]LayerKind{"gcn": GCN, "attention": Attention, "sage-gcn": SageGCN, "mean": SageMean, "pool": SagePool, "lstm": SageLSTM}
 
 func TestLayerGradients(t *testing.T) {
-	graph, x := NewGraph(randomSparse(vertices, vertices, 1)), SparseInput(randomSparse(vertices, 5, 2))
+	graph, x := NewGraph(randomSparse(vertices, 1)), SparseInput(randomSparse(5, 2))
 	for name, kind := range kinds {
 		for _, outputs := range [][]uint32{nil, {5, 1, 0}} {
 			t.Run(fmt.Sprint(name, outputs), func(t *testing.T) {
@@ -100,7 +100,7 @@ func TestLayerGradients(t *testing.T) {
 }
 
 func TestBlocksOfSomeVerticesMatchTheWholeGraph(t *testing.T) {
-	graph, x, outputs := NewGraph(randomSparse(vertices, vertices, 1)), Constant(team.Random(vertices, 5, 1, 2)), []uint32{9, 0, 1}
+	graph, x, outputs := NewGraph(randomSparse(vertices, 1)), Constant(team.Random(vertices, 5, 1, 2)), []uint32{9, 0, 1}
 	for name, kind := range kinds {
 		layer, tape, part := kind(&Parameters{}, 5, 4), &Tape{Team: team}, graph.Block(outputs, 0, nil)
 		want := tape.Select(layer(tape, graph.Block(nil, 0, nil), x), outputs)
@@ -111,7 +111,7 @@ func TestBlocksOfSomeVerticesMatchTheWholeGraph(t *testing.T) {
 }
 
 func TestGCNMatchesItsFormula(t *testing.T) {
-	links, x, p := randomSparse(vertices, vertices, 1), team.Random(vertices, 5, 1, 2), &Parameters{}
+	links, x, p := randomSparse(vertices, 1), team.Random(vertices, 5, 1, 2), &Parameters{}
 	block := NewGraph(links).Block(nil, 0, nil)
 	got, a := GCN(p, 5, 4)(&Tape{Team: team}, block, Constant(x)), densified(links)
 	roots := make([]float64, vertices)
@@ -129,7 +129,7 @@ func TestGCNMatchesItsFormula(t *testing.T) {
 func TestLossesMatchTheirDenseFormsAndGradients(t *testing.T) {
 	p := &Parameters{Seed: 1}
 	z := p.add(vertices, 4)
-	topology, attributes := team.Random(vertices, 6, 0.5, 2), randomSparse(vertices, 9, 3)
+	topology, attributes := team.Random(vertices, 6, 0.5, 2), randomSparse(9, 3)
 	gap := func(rows mat.Matrix) float64 {
 		var own, other mat.Dense
 		own.Mul(z.Gonum(), z.Gonum().T())
