@@ -11,15 +11,17 @@ import (
 	"github.com/cairn/cairn/internal/progress"
 	"github.com/cairn/cairn/internal/random"
 	"github.com/cairn/cairn/internal/refusal"
-	"github.com/cairn/cairn/internal/roles"
 )
 
 // FastRP (Chen et al. 2019) gives each node a sparse random vector, and averages those over its neighbours again and
 // again. It trains nothing, and is the quickest method. A field left zero takes its default, shown beside it.
 type FastRP struct {
 	Dim int `json:"dim,omitempty"` // 128
-	// Powers weighs the averages over one step, two steps and so on, each at unit length: 0, 0, 1, 1, 1.
+	// Powers weighs the averages over one step, two steps and so on: 0, 0, 1, 2, … 10.
 	Powers []float64 `json:"powers,omitempty"`
+	// Equalization at 1 brings each average to unit length before it is weighed, as the paper does. At 0, the default,
+	// the far ones fade by themselves in a graph that walks cross quickly.
+	Equalization *float64 `json:"equalization,omitempty"`
 	// Normalization is the power of its degree by which a node's random vector is scaled: −0.5.
 	Normalization *float64 `json:"normalization,omitempty"`
 	// Centering is the share of what all nodes' averages have in common that is taken from each: 1.
@@ -30,7 +32,10 @@ type FastRP struct {
 func (FastRP) Name() string { return "fastrp" }
 
 func (FastRP) defaults() Method {
-	return FastRP{Dim: defaultDim, Powers: []float64{0, 0, 1, 1, 1}, Normalization: new(-0.5), Centering: new(1.0)}
+	return FastRP{
+		Dim: defaultDim, Powers: []float64{0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10},
+		Equalization: new(0.0), Normalization: new(-0.5), Centering: new(1.0),
+	}
 }
 
 func (f FastRP) embed(ctx context.Context, j *job) (*model, error) {
@@ -54,12 +59,13 @@ func (f FastRP) embed(ctx context.Context, j *job) (*model, error) {
 			share := weight / slices.Max(f.Powers)
 			team.EachRow(a.Rows(), func(vertex int) {
 				if length := math.Sqrt(float64(f32.SumOfSquares(power.At(vertex)))); length > 0 {
-					f32.AddScaled(sum.At(vertex), float32(share/math.Pow(length, roles.Knob("N", 1))), power.At(vertex))
+					f32.AddScaled(sum.At(vertex), float32(share/math.Pow(length, *f.Equalization)), power.At(vertex))
 				}
 			})
 		}
 		meter.Add(1)
 	}
+	team.Normalize(sum)
 	return modelOf(sum, onAnArc(a)), nil
 }
 
@@ -95,7 +101,7 @@ func withLoopsAtDeadEnds(a linalg.Sparse) linalg.Sparse {
 	looped.Columns, looped.Values = make([]uint32, 0, len(a.Columns)), make([]float32, 0, len(a.Values))
 	for vertex := range a.Rows() {
 		targets, weights := a.Row(vertex)
-		if looped.Columns, looped.Values = append(looped.Columns, targets...), append(looped.Values, weights...); len(targets) == 0 {
+		if looped.AddRow(targets, weights); len(targets) == 0 {
 			looped.Add(uint32(vertex), 1)
 		}
 		looped.EndRow()

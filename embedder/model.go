@@ -95,6 +95,8 @@ func (m *model) pack(graph *walkers.Graph, keep func(node uint32) bool) (kv.Vect
 		}
 		if length := float64(f32.SumOfSquares(row)); !(length < maxSquaredLength) {
 			return kv.Vectors{}, ErrDiverged
+		} else if length == 0 { // A factorisation can leave a vertex out.
+			continue
 		}
 		distinct = distinct || len(vectors.Nodes) > 0 && !slices.Equal(row, vectors.Row(0))
 		vectors.Nodes, vectors.Data = append(vectors.Nodes, node), append(vectors.Data, row...)
@@ -102,7 +104,7 @@ func (m *model) pack(graph *walkers.Graph, keep func(node uint32) bool) (kv.Vect
 			vectors.Companion = append(vectors.Companion, int64(m.groups[vertex]))
 		}
 	}
-	if len(vectors.Nodes) > 2 && !distinct {
+	if len(vectors.Nodes) > 2 && !distinct || len(vectors.Nodes) == 0 {
 		return kv.Vectors{}, ErrDiverged
 	}
 	return vectors, nil

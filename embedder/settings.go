@@ -42,6 +42,7 @@ var settings = []Setting{
 	{Name: "cells", Help: "most columns of netmf's matrix", Min: 2, Max: 16384},
 	{Name: "taper", Help: "how much less netmf counts far steps", Min: 0, Max: 1},
 	{Name: "powers", Help: "weights of fastrp's averages over 1, 2, ... steps"},
+	{Name: "equalization", Help: "how far fastrp brings its averages to one length", Min: 0, Max: 1},
 	{Name: "normalization", Help: "power of the degree that scales fastrp's random vectors", Min: -1, Max: 1},
 	{Name: "centering", Help: "share of the common mean that fastrp removes", Min: 0, Max: 1},
 	{Name: "centrality", Help: "what status ranks by: pagerank, degree, or a numeric node property"},

@@ -5,21 +5,12 @@ import (
 	"context"
 	"math"
 	"math/bits"
-	"os"
 	"slices"
-	"strconv"
 
 	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/parallel"
 	"github.com/cairn/cairn/internal/progress"
 )
-
-func Knob(name string, v float64) float64 {
-	if x, err := strconv.ParseFloat(os.Getenv(name), 64); err == nil {
-		return x
-	}
-	return v
-}
 
 // Distances returns a matrix for each k from 0 to depth, with gₖ from each vertex to its candidates: the sum, over the
 // rings up to k, of the warping distance of their degrees. It is infinite if either has no ring k. The matrices
