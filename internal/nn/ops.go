@@ -17,7 +17,8 @@ func (t *Tape) Linear(x, w *Value) *Value {
 	t.Mul(out, x.Dense, w.Dense)
 	return t.result(out, func(grad linalg.Dense) {
 		t.addGrad(w, func(into linalg.Dense) { t.AddScaled(into, 1, t.Gram(x.Dense, grad)) })
-		t.addGrad(x, func(into linalg.Dense) { t.AddMul(into, grad, w.Transposed()) })
+		t.addProduct(x, func(to linalg.Dense) { t.Mul(to, grad, w.Transposed()) },
+			func(to linalg.Dense) { t.AddMul(to, grad, w.Transposed()) })
 	}, x, w)
 }
 
@@ -26,7 +27,8 @@ func (t *Tape) Spread(a *Operator, x *Value) *Value {
 	out := t.matrix(a.Rows(), x.Cols)
 	t.MulSparse(out, a.Sparse, x.Dense)
 	return t.result(out, func(grad linalg.Dense) {
-		t.addGrad(x, func(into linalg.Dense) { t.AddMulSparse(into, a.transpose(), grad) })
+		t.addProduct(x, func(to linalg.Dense) { t.MulSparse(to, a.transpose(), grad) },
+			func(to linalg.Dense) { t.AddMulSparse(to, a.transpose(), grad) })
 	}, x)
 }
 
@@ -61,9 +63,7 @@ func (t *Tape) Add(a, b *Value) *Value {
 func (t *Tape) Shift(x *Value, by float32) *Value {
 	out := t.matrix(x.Rows, x.Cols)
 	t.EachRow(x.Rows, func(row int) { f32.AddScalar(out.At(row), x.At(row), by) })
-	return t.result(out, func(grad linalg.Dense) {
-		t.addGrad(x, func(into linalg.Dense) { t.AddScaled(into, 1, grad) })
-	}, x)
+	return t.result(out, func(grad linalg.Dense) { t.passGrad(x, grad) }, x)
 }
 
 // Times returns the product of a and b, entry by entry.
@@ -105,15 +105,14 @@ func (t *Tape) Activate(x *Value, f Activation) *Value {
 	out := t.matrix(x.Rows, x.Cols)
 	t.EachRow(x.Rows, func(row int) { f.apply(out.At(row), x.At(row)) })
 	return t.result(out, func(grad linalg.Dense) {
-		t.addGrad(x, func(into linalg.Dense) {
-			t.Blocks(x.Rows, 256, func(_, from, to int) {
-				slope := make([]float32, x.Cols)
-				for row := from; row < to; row++ {
-					f.slope(slope, out.At(row))
-					f32.MulAdd(into.At(row), grad.At(row), slope)
-				}
-			})
+		t.Blocks(x.Rows, 256, func(_, from, to int) {
+			slope := make([]float32, x.Cols)
+			for row := from; row < to; row++ {
+				f.slope(slope, out.At(row))
+				f32.Mul(grad.At(row), grad.At(row), slope)
+			}
 		})
+		t.passGrad(x, grad)
 	}, x)
 }
 
@@ -143,7 +142,7 @@ func (t *Tape) Centered(x *Value) *Value {
 	t.Center(out)
 	return t.result(out, func(grad linalg.Dense) {
 		t.Center(grad)
-		t.addGrad(x, func(into linalg.Dense) { t.AddScaled(into, 1, grad) })
+		t.passGrad(x, grad)
 	}, x)
 }
 

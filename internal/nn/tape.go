@@ -119,6 +119,25 @@ func (t *Tape) addGrad(v *Value, add func(grad linalg.Dense)) {
 	add(v.grad)
 }
 
+// addProduct is addGrad for a term that set can write as well as add can add, which spares clearing the first.
+func (t *Tape) addProduct(v *Value, set, add func(grad linalg.Dense)) {
+	if v.learns && v.grad.Data == nil {
+		v.grad = t.matrix(v.Rows, v.Cols)
+		set(v.grad)
+	} else {
+		t.addGrad(v, add)
+	}
+}
+
+// passGrad is addGrad for a term that nothing else needs any more, so that v can take it over.
+func (t *Tape) passGrad(v *Value, term linalg.Dense) {
+	if v.learns && v.grad.Data == nil {
+		v.grad = term
+	} else {
+		t.addGrad(v, func(grad linalg.Dense) { t.AddScaled(grad, 1, term) })
+	}
+}
+
 // Backward passes the gradients that losses have set back to the parameters.
 func (t *Tape) Backward() {
 	for _, step := range slices.Backward(t.steps) {

@@ -7,8 +7,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Threads resolves a user's thread count. Zero leaves one core to the host program.
@@ -22,22 +20,29 @@ func Threads(asked int) int {
 // For runs task for each index below count on at most threads goroutines, and stops at the first error or when ctx
 // ends. Tasks start in index order. The worker number is below threads, and lets tasks reuse buffers.
 func For(ctx context.Context, threads, count int, task func(worker, index int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
-	for worker := range min(threads, count) {
-		group.Go(func() error {
-			for index := int(next.Add(1) - 1); index < count; index = int(next.Add(1) - 1) {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				if err := task(worker, index); err != nil {
-					return err
-				}
+	var failure atomic.Pointer[error]
+	work := func(worker int) {
+		for index := int(next.Add(1) - 1); index < count && failure.Load() == nil; index = int(next.Add(1) - 1) {
+			err := ctx.Err()
+			if err == nil {
+				err = task(worker, index)
 			}
-			return nil
-		})
+			if err != nil {
+				failure.CompareAndSwap(nil, new(err))
+			}
+		}
 	}
-	return group.Wait()
+	// The caller works too. Waking a goroutine takes as long as a small task.
+	var group sync.WaitGroup
+	for worker := 1; worker < min(threads, count); worker++ {
+		group.Go(func() { work(worker) })
+	}
+	work(0)
+	if group.Wait(); failure.Load() != nil {
+		return *failure.Load()
+	}
+	return nil
 }
 
 // Ranges is [For] over consecutive ranges [from, to) of at most size items that together cover count items.
