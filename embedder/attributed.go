@@ -61,13 +61,6 @@ func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 		return nil, err
 	}
 	team, goal := j.team(), similarities{alpha: *m.Alpha, residual: m.Form == Residual, attributes: nn.SparseInput(a.rows)}
-	if goal.alpha > 0 {
-		topology, err := j.base(ctx, m.Base, goal.residual)
-		if err != nil {
-			return nil, err
-		}
-		goal.topology = nn.Constant(topology)
-	}
 	input, start := goal.attributes, float32(1)
 	var maps []linalg.Dense
 	if goal.residual {
@@ -77,6 +70,15 @@ func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 		}
 		goal.attributes, start = nn.Constant(smoothed), 0.1
 	}
+	j.reclaim()
+	if goal.alpha > 0 {
+		topology, err := j.base(ctx, m.Base, goal.residual)
+		if err != nil {
+			return nil, err
+		}
+		goal.topology = nn.Constant(topology)
+	}
+	j.reclaim()
 	n := newNetwork(j, shapeOf(m), a.graph, input, 1, start)
 	if err := goal.train(ctx, n); err != nil {
 		return nil, err

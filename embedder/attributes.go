@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"runtime"
 
 	"github.com/cairn/cairn/internal/features"
 	"github.com/cairn/cairn/internal/linalg"
@@ -57,6 +58,14 @@ func (j *job) attributes(ctx context.Context, properties []string) (a attributes
 	}
 	a.rows = markEmptyRows(a.rows)
 	return a, nil
+}
+
+// reclaim frees the last stage's matrices before the next makes its own. The collector would let the heap double first.
+func (j *job) reclaim() {
+	const largeGraph = 100_000
+	if j.graph.Len() > largeGraph {
+		runtime.GC()
+	}
 }
 
 // markEmptyRows adds a column that says "no attributes", so that such a node is not zero to an encoder.

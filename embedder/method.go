@@ -45,7 +45,7 @@ func NewMethod(name string, settings map[string]any) (Method, error) {
 		if names = append(names, method.Name()); method.Name() != name {
 			continue
 		}
-		known := settingNames(method)
+		known := SettingNames(method)
 		for _, setting := range slices.Sorted(maps.Keys(settings)) {
 			if !slices.Contains(known, setting) {
 				return nil, refusal.Errorf("%s does not use the setting %q; it takes %s", name, setting, strings.Join(known, ", "))
@@ -59,7 +59,8 @@ func NewMethod(name string, settings map[string]any) (Method, error) {
 	return nil, refusal.Errorf("there is no method %q; there are %s", name, strings.Join(names, ", "))
 }
 
-func settingNames(method Method) (names []string) {
+// SettingNames lists the settings that a method takes.
+func SettingNames(method Method) (names []string) {
 	for field := range reflect.TypeOf(method).Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		names = append(names, name)

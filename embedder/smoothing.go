@@ -18,6 +18,7 @@ func (j *job) smoothAttributes(ctx context.Context, a attributes, dim, hops int)
 	if err != nil {
 		return linalg.Dense{}, nil, err
 	}
+	j.reclaim()
 	reduced := linalg.NewDense(a.rows.Rows(), dim)
 	team.MulSparse(reduced, a.rows, basis)
 	team.Normalize(reduced)

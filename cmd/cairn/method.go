@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,21 +27,18 @@ type methodFlags struct {
 func addMethodFlags(flags *pflag.FlagSet, onlyWalks bool) *methodFlags {
 	m := &methodFlags{flags: flags, settings: map[string]any{}}
 	var names []string
-	defaults := map[string]any{}
-	for _, method := range embedder.Methods() {
+	methods := embedder.Methods()
+	for _, method := range methods {
 		if _, err := embedder.WalkPlan(method); err == nil || !onlyWalks {
 			names = append(names, method.Name())
 		}
-		addDefaults(defaults, method)
 	}
 	flags.SortFlags = false
 	flags.StringVar(&m.name, "method", names[0], strings.Join(names, ", "))
 	for _, setting := range embedder.Settings() {
-		if setting.Choices != nil {
-			setting.Help += ": " + strings.Join(setting.Choices, ", ")
-		}
 		if setting.Walks || !onlyWalks {
-			flags.Var(settingFlag{setting.Name, setting.List, defaults[setting.Name], m.settings}, setting.Name, setting.Help)
+			help, standard := describeSetting(setting, methods)
+			flags.Var(settingFlag{setting.Name, setting.List, standard, m.settings}, setting.Name, help)
 		}
 	}
 	flags.Uint64Var(&m.seed, "seed", 0, "seed of the random numbers")
@@ -50,16 +49,32 @@ func addMethodFlags(flags *pflag.FlagSet, onlyWalks bool) *methodFlags {
 	return m
 }
 
-// addDefaults notes the method's default for each setting that has none yet.
-func addDefaults(defaults map[string]any, method embedder.Method) {
-	var own map[string]any
-	encoded, _ := json.Marshal(method) // Defaults always encode and decode.
-	_ = json.Unmarshal(encoded, &own)
-	for name, value := range own {
-		if defaults[name] == nil {
-			defaults[name] = value
+// describeSetting returns the help of a setting, and its default in the first method that takes it.
+func describeSetting(setting embedder.Setting, methods []embedder.Method) (help string, standard any) {
+	var takers, others []string
+	for _, method := range methods {
+		if !slices.Contains(embedder.SettingNames(method), setting.Name) {
+			continue
+		}
+		var defaults map[string]any
+		encoded, _ := json.Marshal(method) // Defaults always encode and decode.
+		_ = json.Unmarshal(encoded, &defaults)
+		if takers = append(takers, method.Name()); len(takers) == 1 {
+			standard = defaults[setting.Name]
+		} else if !reflect.DeepEqual(standard, defaults[setting.Name]) {
+			others = append(others, method.Name())
 		}
 	}
+	if help = setting.Help; setting.Choices != nil {
+		help += ": " + strings.Join(setting.Choices, ", ")
+	}
+	if len(others) > 0 {
+		help += "; the default differs for " + strings.Join(others, ", ")
+	}
+	if len(takers) <= 4 {
+		help = "[" + strings.Join(takers, ", ") + "] " + help
+	}
+	return help, standard
 }
 
 // options returns an option for each flag that was given.
