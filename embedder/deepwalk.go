@@ -3,6 +3,7 @@ package embedder
 import (
 	"context"
 
+	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/walkers"
 )
 
@@ -35,13 +36,15 @@ const (
 	Hierarchical Objective = "hierarchical"
 )
 
+const defaultNegatives = 5
+
 // Name returns "deepwalk".
 func (DeepWalk) Name() string { return "deepwalk" }
 
 func (DeepWalk) defaults() Method {
 	return DeepWalk{
 		Dim: defaultDim, Walks: walkers.DefaultWalks, Length: walkers.DefaultLength,
-		Window: 10, Negatives: 5, Rate: 0.025, Smoothing: new(0.5), Objective: Sampling,
+		Window: 10, Negatives: defaultNegatives, Rate: 0.025, Smoothing: new(0.5), Objective: Sampling,
 	}
 }
 
@@ -62,6 +65,9 @@ func (d DeepWalk) learn(ctx context.Context, j *job, plan walkers.Plan) (*model,
 
 // fit trains d's objective on any walks.
 func (d DeepWalk) fit(ctx context.Context, j *job, plan walkers.Plan) (*model, error) {
+	if d.Objective == Hierarchical && d.Negatives != defaultNegatives {
+		return nil, refusal.Errorf("the %s objective does not use the setting \"negatives\"", Hierarchical)
+	}
 	counts, err := frequencies(ctx, j.graph, j.seed, plan)
 	if err != nil {
 		return nil, err

@@ -56,12 +56,13 @@ func (s Status) embed(ctx context.Context, j *job) (*model, error) {
 	// A reflection, which changes no angle, makes w the first axis. Smoothing would blur the order, and passes it by.
 	mirror, statuses := m.row(goal.axis), make([]float32, j.graph.Len())
 	linalg.Normalize(mirror)
-	mirror[0]--
+	sign := float32(math.Copysign(1, float64(mirror[0]))) // Of the two mirrors, the one that does not cancel.
+	mirror[0] += sign
 	linalg.Normalize(mirror)
 	for vertex := range statuses {
 		row := m.row(uint32(vertex))
 		f32.AddScaled(row, -2*f32.DotProduct(row, mirror), mirror)
-		statuses[vertex] = row[0]
+		statuses[vertex] = -sign * row[0]
 	}
 	err = m.smooth(ctx, j.graph, float32(*s.Smoothing))
 	for vertex, status := range statuses {
@@ -113,6 +114,9 @@ func newRanked(ctx context.Context, j *job, centrality string) (*ranked, error) 
 	}
 	return r, nil
 }
+
+// begin gives w a length. To grow one from zero takes more walks than a small graph has.
+func (r *ranked) begin(m *model) { m.row(r.axis)[0] = 5 }
 
 func (r *ranked) maxRows(length int) int { return r.walkGoal.maxRows(length) + rankedRows }
 

@@ -62,7 +62,7 @@ func (w *walkTasks) draw(index int, t *task) {
 	w.list(w.wave.Walk(index), t)
 }
 
-// trainOnWalks descends goal over the walks of a plan.
+// trainOnWalks descends goal over the walks of a plan. A goal with a method begin sets first values through it.
 func trainOnWalks(ctx context.Context, j *job, plan walkers.Plan, goal walkGoal, dim int, rate float64) (*model, error) {
 	plan.Seed = j.seed
 	corpus, err := j.graph.Corpus(plan)
@@ -72,6 +72,9 @@ func trainOnWalks(ctx context.Context, j *job, plan walkers.Plan, goal walkGoal,
 	tr, m, err := newTraining(ctx, j, dim, goal.maxRows(plan.Length))
 	if err != nil {
 		return nil, err
+	}
+	if starter, is := goal.(interface{ begin(*model) }); is {
+		starter.begin(m)
 	}
 	tasks := &walkTasks{walkGoal: goal, seed: j.seed, rate: rate, total: corpus.Len()}
 	meter := progress.Start(j.progress, "training", tasks.total)
