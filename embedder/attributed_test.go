@@ -163,3 +163,14 @@ func BenchmarkAttributed(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkEpoch is the paper's form on a graph of Cora's size, with a stored first stage.
+func BenchmarkEpoch(b *testing.B) {
+	const groups, size, epochs = 71, 38, 500
+	db := testgraph.Open(b, worded(groups*size, groups, 18, func(node int) int { return node % groups }), testgraph.Communities(groups, size, 2, 0.3))
+	embed(b, db, DeepWalk{})
+	for b.Loop() {
+		embedAs(b, db, "other", Attributed{Form: Paper, Base: property, Hidden: 256, Dim: 64, Epochs: epochs, Patience: new(0)})
+	}
+	b.ReportMetric(b.Elapsed().Seconds()*1000/epochs/float64(b.N), "ms/epoch")
+}

@@ -12,16 +12,23 @@ import (
 )
 
 func TestThreadsAndMemoryDoNotChangeWalks(t *testing.T) {
-	const nodes = 3 * blockVertices
+	// The nodes with edges are few, and spread over three blocks.
+	const linked = 60
+	nodes := make([]kv.Node, 2*blockVertices+200)
+	for i := range nodes {
+		if nodes[i].ID = fmt.Sprint("lone", i); i%(len(nodes)/linked) == 0 {
+			nodes[i].ID = fmt.Sprint(linked - i/(len(nodes)/linked))
+		}
+	}
 	for name, edges := range map[string][]kv.Edge{
-		"simple":   simple(randomEdges(nodes, 2*nodes, false)),
-		"weighted": randomEdges(nodes, 2*nodes, true),
+		"simple":   simple(randomEdges(linked, 4*linked, false)),
+		"weighted": randomEdges(linked, 4*linked, true),
 	} {
-		db := testgraph.Open(t, nil, edges)
+		db := testgraph.Open(t, nodes, edges)
 		for _, rule := range []Rule{ByWeight{}, Node2Vec{0.5, 2}, Node2Vec{1e3, 1e3}} {
 			for _, direction := range []kv.Direction{kv.Both, kv.Out} {
 				t.Run(fmt.Sprint(name, rule, direction), func(t *testing.T) {
-					selection, plan := Selection{Direction: direction}, Plan{Rule: rule, Walks: 1, Length: 4, Seed: 3}
+					selection, plan := Selection{Direction: direction}, Plan{Rule: rule, Walks: 3, Length: 5, Seed: 3}
 					withCorpus(t, db, selection, Resources{Threads: 3}, plan, func(corpus *Corpus) {
 						g := corpus.graph
 						want := vertexWalks(t, corpus)
