@@ -28,17 +28,21 @@ func storedCommunities(t *testing.T, db *kv.DB) map[any][]graph.Node {
 	return found
 }
 
-func TestCommunityFindsPlantedCommunities(t *testing.T) {
-	const groups, size = 8, 30
-	db, a := weighted(t, groups, size)
-	g := simple.NewWeightedUndirectedGraph(0, 0)
-	for i := range groups * size {
+func copyEdges(g graph.WeightedEdgeAdder, a *mat.Dense) {
+	for i := range a.RawMatrix().Rows {
 		for k, weight := range a.RawRowView(i) {
 			if weight > 0 {
 				g.SetWeightedEdge(simple.WeightedEdge{F: simple.Node(i), T: simple.Node(k), W: weight})
 			}
 		}
 	}
+}
+
+func TestCommunityFindsPlantedCommunities(t *testing.T) {
+	const groups, size = 8, 30
+	db, a := weighted(t, groups, size)
+	g := simple.NewWeightedUndirectedGraph(0, 0)
+	copyEdges(g, a)
 	louvain := community.Q(g, community.Modularize(g, 1, new(random.New(1))).Communities(), 1)
 	for asked, want := range map[int]int{0: groups, groups: groups, 3: 3, 12: 12} {
 		embed(t, db, Community{Dim: 16, Communities: &asked})
@@ -60,7 +64,9 @@ func TestCommunitiesComeAndGoWithTheirVectors(t *testing.T) {
 	} {
 		embed(t, db, Community{Dim: 4}, Replace())
 		testgraph.Equal(t, "the smaller community", storedCommunities(t, db)[int64(1)], []graph.Node{simple.Node(3), simple.Node(4)})
-		testgraph.Must(t, db.Update(func(tx *kv.Tx) error { return tx.AddNode(kv.Node{ID: "late", Props: kv.Props{property + "_community": 9}}) }))
+		testgraph.Must(t, db.Update(func(tx *kv.Tx) error {
+			return tx.AddNode(kv.Node{ID: "late", Props: kv.Props{property + "_community": 9}})
+		}))
 		embed(t, db, nil)
 		testgraph.Equal(t, "communities after embedding again", len(storedCommunities(t, db)), 2)
 		remove()

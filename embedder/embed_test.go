@@ -15,7 +15,7 @@ import (
 func quick(t *testing.T) (all []Method) {
 	t.Helper()
 	for _, method := range Methods() {
-		small, err := overlay(method, map[string]any{"dim": 16, "walks": 2, "length": 20, "q": 0.5})
+		small, err := overlay(method, map[string]any{"dim": 16, "walks": 2, "length": 20, "q": 0.5, "samples": 100, "iterations": 5})
 		testgraph.Must(t, err)
 		all = append(all, small)
 	}

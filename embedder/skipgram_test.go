@@ -2,7 +2,7 @@ package embedder
 
 import (
 	"fmt"
-	"math"
+	"slices"
 	"testing"
 
 	"github.com/cairn/cairn/internal/random"
@@ -40,58 +40,27 @@ func TestHubsDoNotDiverge(t *testing.T) {
 
 // With a tiny rate, the mean step must be the gradient of the objective, summed over every pair and negative.
 func TestSkipGramStepsAlongItsGradient(t *testing.T) {
-	const dim, length, window, negatives, rate, tries = 16, 6, 3, 4, 1e-4, 3000
+	const length, window, negatives = 6, 3, 4
 	for _, plain := range []bool{false, true} {
-		sg := newSkipGram(nil, window, negatives, plain)
-		start, r := vec.NewTable(2*length, dim), random.New(1)
-		for i := range start.Data {
-			start.Data[i] = r.Float32() - 0.5
-		}
-		want := make([]float64, len(start.Data))
-		pull := func(center, context uint32, weight, label float64) {
-			u, c, score := start.Row(center), start.Row(context), float64(sg.offset)
-			for k := range u {
-				score += float64(u[k] * c[k])
-			}
-			for k := range u {
-				slope := weight * (label - 1/(1+math.Exp(-score)))
-				want[int(center)*dim+k] += slope * float64(c[k])
-				want[int(context)*dim+k] += slope * float64(u[k])
-			}
-		}
-		for i := range uint32(length) {
-			for j := range uint32(length) {
+		sg := newSkipGram(slices.Repeat([]float64{1}, length), window, negatives, plain)
+		got, want := slopes(2*length, 20_000, func(try int, table vec.Table) {
+			walk := task{random: random.New(uint64(try)), rate: testRate}
+			sg.list([]uint32{0, 1, 2, 3, 4, 5}, &walk)
+			sg.train(&walk, table)
+		}, func(x []float64) (sum float64) {
+			score := func(i, j uint32) float64 { return rowDot(x, centerRow(i), contextRow(j)) + float64(sg.offset) }
+			for pair := range uint32(length * length) {
+				i, j := pair/length, pair%length
 				if gap := max(i, j) - min(i, j); gap > 0 && gap <= window {
 					chance := float64(window-gap+1) / window
-					pull(centerRow(i), contextRow(j), chance, 1)
+					sum += chance * logSigmoid(score(i, j))
 					for negative := range uint32(length) {
-						pull(centerRow(i), contextRow(negative), chance*negatives/length, 0)
+						sum += chance * negatives / length * logSigmoid(-score(i, negative))
 					}
 				}
 			}
-		}
-		got, table := make([]float64, len(want)), vec.NewTable(2*length, dim)
-		for try := range uint64(tries) {
-			walk := task{random: random.New(try), rate: rate}
-			for range sg.pool {
-				negative, _ := walk.random.Below(length)
-				walk.rows = append(walk.rows, contextRow(negative))
-			}
-			for _, row := range []func(uint32) uint32{centerRow, contextRow} {
-				for vertex := range uint32(length) {
-					walk.rows = append(walk.rows, row(vertex))
-				}
-			}
-			copy(table.Data, start.Data)
-			sg.train(&walk, table)
-			for i := range got {
-				got[i] += float64(table.Data[i]-start.Data[i]) / rate / tries
-			}
-		}
-		for i := range got {
-			if math.Abs(got[i]-want[i]) > 0.1 {
-				t.Fatalf("plain=%v: entry %d moves by %.3f, but the gradient is %.3f", plain, i, got[i], want[i])
-			}
-		}
+			return sum
+		})
+		wantSameSlopes(t, got, want)
 	}
 }

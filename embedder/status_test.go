@@ -17,13 +17,7 @@ func TestStatusOrdersByCentrality(t *testing.T) {
 	const groups, size = 5, 40
 	db, a := weighted(t, groups, size)
 	graph := simple.NewWeightedDirectedGraph(0, 0)
-	for i := range groups * size {
-		for k, weight := range a.RawRowView(i) {
-			if weight > 0 {
-				graph.SetWeightedEdge(simple.WeightedEdge{F: simple.Node(i), T: simple.Node(k), W: weight})
-			}
-		}
-	}
+	copyEdges(graph, a)
 	ranks, degrees, age := centrality.PageRank(graph, 0.85, 1e-9), degreePower(a, 1), func(i int) float64 { return math.Sin(float64(i)) }
 	testgraph.Must(t, db.Update(func(tx *kv.Tx) error {
 		for i := range groups * size {

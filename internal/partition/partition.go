@@ -19,7 +19,9 @@ type Partition struct {
 // None is the part of a vertex that is in none.
 const None = math.MaxUint32
 
-func unassigned(vertices int) Partition { return Partition{Of: slices.Repeat([]uint32{None}, vertices)} }
+func unassigned(vertices int) Partition {
+	return Partition{Of: slices.Repeat([]uint32{None}, vertices)}
+}
 
 // Volumes returns the sum of the degrees in each part, and in all.
 func (p Partition) Volumes(degrees []float64) (volumes []float64, total float64) {
