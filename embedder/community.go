@@ -25,7 +25,7 @@ type Community struct {
 	// Resolution multiplies the null model of modularity: a higher one gives smaller communities. Nil or new(0.0)
 	// means 1, or as much more as it takes to find as many as were asked for.
 	Resolution *float64 `json:"resolution,omitempty"`
-	Similarity float64  `json:"similarity,omitempty"` // 5, the paper's η: the weight of shared neighbours against edges
+	Similarity float64  `json:"similarity,omitempty"` // 1, the paper's η: the weight of shared neighbours against edges
 	Consensus  float64  `json:"consensus,omitempty"`  // 50, its α: how well the vectors must tell the communities
 	Modularity float64  `json:"modularity,omitempty"` // 50, its β
 	Iterations int      `json:"iterations,omitempty"` // 50
@@ -46,7 +46,7 @@ func (r *request) claimCompanion(draft *kv.Draft, property string, method Method
 }
 
 func (Community) defaults() Method {
-	return Community{Dim: defaultDim, Communities: new(0), Resolution: new(0.0), Similarity: 5, Consensus: 50, Modularity: 50, Iterations: 50, Cohesion: new(0.3), Smoothing: new(0.5)}
+	return Community{Dim: defaultDim, Communities: new(0), Resolution: new(0.0), Similarity: 1, Consensus: 50, Modularity: 50, Iterations: 50, Cohesion: new(0.3), Smoothing: new(0.5)}
 }
 
 func (c Community) embed(ctx context.Context, j *job) (*model, error) {
