@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"runtime"
+	"runtime/debug"
 
 	"github.com/cairn/cairn/internal/features"
 	"github.com/cairn/cairn/internal/linalg"
@@ -64,7 +64,7 @@ func (j *job) attributes(ctx context.Context, properties []string) (a attributes
 func (j *job) reclaim() {
 	const largeGraph = 100_000
 	if j.graph.Len() > largeGraph {
-		runtime.GC()
+		debug.FreeOSMemory()
 	}
 }
 

@@ -82,7 +82,7 @@ func (v *Vectors) drawTrials() (own, foreign []trial) {
 func (v *Vectors) leastEffort(ctx context.Context, threads int, trials []trial, effort int) (int, error) {
 	err := parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error { return v.solve(trials[from:to]) })
 	allowed := int64((1 - trialRecall) * trialK * float64(len(trials)))
-	for ; err == nil && (trialK+effort)*scansPerStep < v.base.Count; effort += (effort + 2) / 3 {
+	for ; err == nil && effort <= maxBeam/4 && (trialK+effort)*scansPerStep < v.base.Count; effort += (effort + 2) / 3 {
 		var missed, measured atomic.Int64
 		err = parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error {
 			s := v.newSearch()

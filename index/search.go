@@ -75,7 +75,7 @@ func (s *search) searchBase(ctx context.Context) error {
 		return nil
 	}
 	thinning := float64(b.Count) / float64(matches)
-	for s.effort() > 0 && (float64(s.query.K)+s.effort())*thinning*scansPerStep < float64(matches) {
+	for s.effort() > 0 && (float64(s.query.K)+s.effort())*thinning < min(float64(matches)/scansPerStep, maxBeam) {
 		enough, err := s.walkGraph(s.effort(), thinning, noSlot)
 		remote := err == nil && !s.query.Foreign && gapOf(s.nearest[min(trialK, len(s.nearest))-1]) > b.Horizon
 		if err != nil || enough && !remote {
@@ -98,8 +98,12 @@ func (s *search) effort() float64 {
 	return float64(effort) * cmp.Or(s.query.Effort, 1)
 }
 
-// scansPerStep is about how many codes a scan measures in the time of one step over the graph.
-const scansPerStep = 50
+const (
+	// scansPerStep is about how many codes a scan measures in the time of one step over the graph.
+	scansPerStep = 50
+	// maxBeam bounds a walk, whose sorted list costs the square of its length.
+	maxBeam = 2048
+)
 
 // walkGraph reports whether it met enough matching nodes to be trusted. One in thinning is expected to match. It
 // never meets the slot hidden.

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Threads resolves a user's thread count. Zero leaves one core to the host program.
@@ -52,6 +53,9 @@ func Ranges(ctx context.Context, threads, count, size int, task func(worker, fro
 	})
 }
 
+// maxSpins takes about a tenth of a millisecond.
+const maxSpins = 1 << 18
+
 // Phases runs tasks in phases, each of which starts when the last has ended. sizes gives the number of tasks in each.
 //
 // It is for phases of microseconds, which sleeping between would double: a goroutine that is early spins. It waits for
@@ -72,7 +76,9 @@ func Phases(threads int, sizes []int, task func(phase, index int)) {
 				return
 			}
 			for spins := 1; finished.Load() < int64(first); spins++ {
-				if spins%4096 == 0 {
+				if spins > maxSpins { // The task's thread has lost its core, and may need this one.
+					time.Sleep(20 * time.Microsecond)
+				} else if spins%4096 == 0 {
 					runtime.Gosched()
 				}
 			}
