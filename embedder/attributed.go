@@ -83,6 +83,8 @@ func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 	if err := goal.train(ctx, n); err != nil {
 		return nil, err
 	}
+	goal.topology = nil
+	j.reclaim()
 	vectors, err := n.infer(ctx)
 	if err != nil {
 		return nil, err

@@ -46,7 +46,8 @@ func (b *base) calibrate(ctx context.Context, threads int, vectorAt func(slot ui
 		gaps[i] = t.gap
 	}
 	slices.Sort(gaps)
-	b.Horizon = min(gaps[len(gaps)*99/100], farthest)
+	// A foreign query costs a hundred times as much, so hardly any ordinary one may be taken for it.
+	b.Horizon = min(1.3*gaps[len(gaps)*99/100], farthest)
 	b.ForeignEffort, err = v.leastEffort(ctx, threads, foreign, 4*b.Effort)
 	return err
 }
