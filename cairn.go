@@ -79,7 +79,7 @@ func Open(path string, options *Options) (*DB, error) {
 		return nil, refusal.Errorf("Threads and MemoryBytes must not be negative")
 	}
 	memory := cmp.Or(o.MemoryBytes, 2<<30)
-	blockCache := min(memory/8, 64<<20)
+	blockCache := min(memory/8, 32<<20)
 	store, err := kv.Open(path, &kv.Options{ReadOnly: o.ReadOnly, MustExist: o.MustExist, Threads: o.Threads, CacheBytes: blockCache})
 	if err != nil {
 		return nil, err

@@ -107,7 +107,7 @@ func (w *beam) step(b *base) (slots []uint32, ok bool) {
 }
 
 // cellReach is how far, in gaps of the k-th nearest, the centroid of a cell can be that may well hold nearer points.
-const cellReach = 1.8
+const cellReach = 1.5
 
 // explore walks from the cell of a point. If the k-th nearest is then still about as far as other cells are, the point
 // lies in a sparse region, whose few links may not lead to its neighbours; so it walks from those cells too.

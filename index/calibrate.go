@@ -17,7 +17,7 @@ const (
 	foreignTrials = 384
 	trialK        = 10
 	// trialRecall is above the 0.99 that is promised, because the trials are only a sample.
-	trialRecall = 0.994
+	trialRecall = 0.993
 	// trialGroup is how many trials make a task.
 	trialGroup = 64
 )

@@ -119,9 +119,10 @@ func encode(digits []int8, point []float32, lift float32) codeStats {
 	}
 	scale := max(largest, 1e-20) / 127
 	var square int32
+	inverse, digits := 1/scale, digits[:len(point)]
 	for k, x := range point {
 		const rounder = 3 << 22 // Adding this leaves a float32 no bits for a fraction.
-		digit := float32(x/scale+rounder) - rounder
+		digit := float32(x*inverse+rounder) - rounder
 		digits[k], point[k] = int8(digit), x-digit*scale
 		square += int32(digit) * int32(digit)
 	}

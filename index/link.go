@@ -37,7 +37,7 @@ const (
 	leastBatches = 32
 )
 
-var linkBreadth = breadth{k: 10, least: 48, most: 48, cells: 16}
+var linkBreadth = breadth{k: 20, least: 56, most: 56, cells: 20}
 
 func (b *base) link(ctx context.Context, threads int, meter *progress.Meter) error {
 	order := appendRange(nil, 0, uint32(b.Count))

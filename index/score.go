@@ -102,8 +102,10 @@ func (r *ranking) full() bool { return len(r.kept) >= r.k }
 func (r *ranking) offer(node uint32, closeness float32) bool {
 	match := Match{node, closeness}
 	if !r.full() {
+		// Searches offer the best first, which leaves little to sort in that direction.
 		if r.kept = append(r.kept, match); r.full() {
-			slices.SortFunc(r.kept, func(a, b Match) int { return compareMatches(b, a) })
+			slices.SortFunc(r.kept, compareMatches)
+			slices.Reverse(r.kept)
 		}
 		return true
 	}
@@ -127,6 +129,9 @@ func (r *ranking) offer(node uint32, closeness float32) bool {
 // matches returns the nodes, best first, with their scores.
 func (r *ranking) matches(metric kv.Metric) []Match {
 	matches := slices.Clone(r.kept)
+	if r.full() {
+		slices.Reverse(matches)
+	}
 	slices.SortFunc(matches, compareMatches)
 	for i := range matches {
 		matches[i].Score = Closeness(metric, matches[i].Score)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -105,29 +104,43 @@ func writeTable(w io.Writer, columns []string, produce func(addRow) error) error
 	return table.Flush()
 }
 
+// writeCSV builds its lines itself, since encoding/csv would need a string for each of millions of scores.
 func writeCSV(w io.Writer, columns []string, produce func(addRow) error) error {
-	table, cells := csv.NewWriter(w), make([]string, len(columns))
-	for i, column := range columns {
-		cells[i] = sheet.Escape(column)
-	}
-	if err := table.Write(cells); err != nil {
-		return err
-	}
-	err := produce(func(values ...any) error {
-		for i, value := range values {
-			if text, isText := value.(string); isText {
-				cells[i] = sheet.Escape(text)
-			} else {
-				cells[i] = cellText(value)
+	var line []byte
+	add := func(values ...any) error {
+		line = line[:0]
+		for _, value := range values {
+			switch value := value.(type) {
+			case string:
+				line = appendCell(line, sheet.Escape(value))
+			case float32:
+				line = strconv.AppendFloat(line, float64(value), 'g', -1, 32)
+			default:
+				line = appendCell(line, cellText(value))
 			}
+			line = append(line, ',')
 		}
-		return table.Write(cells)
-	})
-	if err != nil {
+		line[len(line)-1] = '\n'
+		_, err := w.Write(line)
 		return err
 	}
-	table.Flush()
-	return table.Error()
+	header := make([]any, len(columns))
+	for i, column := range columns {
+		header[i] = column
+	}
+	if err := add(header...); err != nil {
+		return err
+	}
+	return produce(add)
+}
+
+func appendCell(line []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c == ',' || c == '"' || c < ' ' || c == ' ' && (i == 0 || i == len(text)-1) {
+			return append(append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
+		}
+	}
+	return append(line, text...)
 }
 
 // writeJSON writes an array with an object a line, whose members keep the order of the columns.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -84,11 +83,7 @@ func wordID(id string) (string, error) {
 	return id, nil
 }
 
-func csvID(id string) (string, error) {
-	var cell strings.Builder
-	err := csv.NewWriter(&cell).WriteAll([][]string{{sheet.Escape(id)}})
-	return strings.TrimSuffix(cell.String(), "\n"), err
-}
+func csvID(id string) (string, error) { return string(appendCell(nil, sheet.Escape(id))), nil }
 
 func jsonID(id string) (string, error) {
 	encoded, err := json.Marshal(id)

@@ -14,7 +14,7 @@ func (s isa) codeDots() {
 	Pragma("noescape")
 	table, query, rowBytes := Load(Param("table"), GP64()), Load(Param("query"), GP64()), Load(Param("rowBytes"), GP64())
 	rows, dots, count := Load(Param("rows"), GP64()), Load(Param("dots"), GP64()), Load(Param("count"), GP64())
-	zero := s.zeros(1)[0]
+	zero := s.zero()
 	repeat(count, 4, func(i reg.GPVirtual) { VMOVUPS(zero.AsX(), at(dots, i)) })
 	s.eachChunk(rowBytes, func(offset reg.GPVirtual, vectors int) {
 		base := GP64()
@@ -43,11 +43,11 @@ func (s isa) codeDots() {
 func (s isa) codeDot(query []reg.VecVirtual) func(row Mem) reg.VecVirtual {
 	if s.bytes == 64 {
 		// (row + 128)·query − 128·query
-		shift, start := s.constant(math.Float32frombits(0x80808080)), s.zeros(1)[0]
+		shift, start := s.constant(math.Float32frombits(0x80808080)), s.zero()
 		for _, q := range query {
 			VPDPBUSD(q, shift, start)
 		}
-		VPSUBD(start, s.zeros(1)[0], start)
+		VPSUBD(start, s.zero(), start)
 		return func(row Mem) reg.VecVirtual {
 			sum, shifted := s.vector(), s.vector()
 			VMOVAPS(start, sum)
@@ -61,7 +61,7 @@ func (s isa) codeDot(query []reg.VecVirtual) func(row Mem) reg.VecVirtual {
 	// |row|·(query with the row's signs), which cannot saturate while no code is −128
 	ones := s.constant(math.Float32frombits(0x00010001))
 	return func(row Mem) reg.VecVirtual {
-		sum := s.zeros(1)[0]
+		sum := s.zero()
 		for k, q := range query {
 			codes, products := s.load(row.Offset(k*s.bytes), 1)[0], s.vector()
 			VPSIGNB(codes, q, products)

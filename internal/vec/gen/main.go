@@ -45,12 +45,10 @@ func (s isa) vectors(count int) []reg.VecVirtual {
 	return vectors
 }
 
-func (s isa) zeros(count int) []reg.VecVirtual {
-	vectors := s.vectors(count)
-	for _, v := range vectors {
-		VXORPS(v, v, v)
-	}
-	return vectors
+func (s isa) zero() reg.VecVirtual {
+	v := s.vector()
+	VXORPS(v, v, v)
+	return v
 }
 
 func (s isa) load(from Mem, count int) []reg.VecVirtual {
