@@ -116,7 +116,7 @@ func (s *search) walkGraph(effort, thinning float64, hidden uint32) (enough bool
 	kth, least := int((float64(k)+room)*thinning), int((float64(k)+room+effort)*thinning)
 	s.start(b.Count, breadth{
 		k: kth, least: least, most: 4 * least, cells: 4 + int(effort),
-		reach: 1 + float32(effort)/100, blur: 4 * s.point.slack * s.point.slack,
+		reach: 1 + float32(effort)/100, blur: 2 * float32(b.Dim) * s.point.scale * s.point.scale,
 	})
 	if hidden != noSlot {
 		s.seen[hidden] = s.walk
