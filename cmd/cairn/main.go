@@ -69,8 +69,13 @@ func (a *app) rootCommand() *cobra.Command {
 		a.statsCommand(),
 		a.checkCommand(),
 	)
+	for _, command := range moreCommands {
+		root.AddCommand(command(a))
+	}
 	return root
 }
+
+var moreCommands []func(*app) *cobra.Command
 
 // takesDatabase checks that the arguments start with the database, and that at most more follow it.
 func takesDatabase(more int) cobra.PositionalArgs {
