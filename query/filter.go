@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -24,6 +25,26 @@ type filter struct {
 	indexes  *index.Cache
 	labelled map[string]*roaring.Bitmap
 	reached  map[*cypher.Pattern]*roaring.Bitmap
+}
+
+func newFilter(snapshot *kv.Snapshot, indexes *index.Cache) filter {
+	return filter{snapshot, indexes, map[string]*roaring.Bitmap{}, map[*cypher.Pattern]*roaring.Bitmap{}}
+}
+
+// parseCondition returns the parts of a condition on the candidate that must all be true.
+func parseCondition(condition string, params Params) ([]cypher.Expr, error) {
+	scope := cypher.Scope{Variables: []string{candidate}, Params: map[string]any{}}
+	for name, value := range params {
+		var err error
+		if scope.Params[name], err = kv.Canonical(value); err != nil {
+			return nil, refusal.Errorf("the parameter $%s: %v", name, err)
+		}
+	}
+	expr, err := cypher.Parse(condition, scope)
+	if err == nil {
+		err = cmp.Or(checkPatterns(expr), idsAsText(expr))
+	}
+	return cypher.Conjuncts(nil, expr), refuse(err)
 }
 
 // cheap reports whether a condition can be answered without reading each node.

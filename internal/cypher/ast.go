@@ -74,3 +74,11 @@ func Walk(expr Expr, visit func(Expr)) {
 		}
 	}
 }
+
+// Conjuncts appends the parts of a condition that AND joins.
+func Conjuncts(to []Expr, condition Expr) []Expr {
+	if both, ok := condition.(Operation); ok && both.Op == And {
+		return Conjuncts(Conjuncts(to, both.Operands[0]), both.Operands[1])
+	}
+	return append(to, condition)
+}
