@@ -1,0 +1,89 @@
+package embedder
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/cairn/cairn/index"
+	"github.com/cairn/cairn/kv"
+)
+
+// An embedding is all that a method learned, whether it is stored or has only been trained.
+type embedding struct {
+	snapshot *kv.Snapshot
+	property string      // empty if it is not stored
+	record   *Provenance // set for a method that has a judge
+	main     *column
+	// side opens the named side, or for "" the vectors themselves. One that does not exist is [kv.ErrNoVector].
+	side func(name string) (*column, error)
+	// stored returns the model's other bytes.
+	stored func() ([]byte, error)
+}
+
+// A column is a vector for each of some nodes.
+type column struct {
+	property string // under which it can be searched
+	metric   kv.Metric
+	holders  *roaring.Bitmap
+	// vector returns [kv.ErrNoVector] for a node that has none. The result must not be modified.
+	vector func(node uint32) ([]float32, error)
+}
+
+func storedEmbedding(s *kv.Snapshot, indexes *index.Cache, property string) *embedding {
+	side := func(name string) (*column, error) {
+		c := &column{property: property}
+		if name != "" {
+			c.property += "_" + name
+		}
+		vectors, err := indexes.Vectors(s, c.property)
+		if err != nil {
+			return nil, err
+		}
+		c.metric, c.holders, c.vector = vectors.Info().Metric, s.VectorSet(c.property), vectors.Vector
+		return c, nil
+	}
+	return &embedding{snapshot: s, property: property, side: side, stored: func() ([]byte, error) { return s.Model(property) }}
+}
+
+// embedding returns what the request has trained.
+func (r *request) embedding(s *kv.Snapshot, vectors kv.Vectors) *embedding {
+	side := func(name string) (*column, error) {
+		if name == "" {
+			return columnOf(vectors, kv.Cosine), nil
+		}
+		return nil, fmt.Errorf("%w: the model has no side %q", kv.ErrNoVector, name)
+	}
+	return &embedding{snapshot: s, side: side, stored: func() ([]byte, error) { return r.learned.stored, nil }}
+}
+
+func columnOf(vectors kv.Vectors, metric kv.Metric) *column {
+	return &column{metric: metric, holders: roaring.BitmapOf(vectors.Nodes...), vector: func(node uint32) ([]float32, error) {
+		if row, found := slices.BinarySearch(vectors.Nodes, node); found {
+			return vectors.Row(row), nil
+		}
+		return nil, kv.ErrNoVector
+	}}
+}
+
+func (c *column) vectors(nodes []uint32) (_ [][]float32, err error) {
+	vectors := make([][]float32, len(nodes))
+	for i, node := range nodes {
+		if vectors[i], err = c.vector(node); err != nil {
+			return nil, err
+		}
+	}
+	return vectors, nil
+}
+
+// closeness is the mean, over all pairs of nodes, of the column's metric. A distance is negated.
+func (c *column) closeness(nodes []uint32) (float32, error) {
+	vectors, err := c.vectors(nodes)
+	if err != nil {
+		return 0, err
+	}
+	return meanOfPairs(len(nodes), func(i, j int) float32 {
+		return index.Closeness(c.metric, index.Score(c.metric, vectors[i], vectors[j]))
+	}), nil
+}
