@@ -51,6 +51,7 @@ type group struct {
 type coloring struct {
 	heading string
 	groups  []group
+	shaded  bool // the groups are ranges, from low to high
 }
 
 // colorsOf groups nodes, which ascend, by the map's colour property.
@@ -71,7 +72,8 @@ func (m Map) colorsOf(s *kv.Snapshot, nodes []uint32) (coloring, error) {
 		return coloring{groups: []group{{"", distinct[0], missing}}}, nil
 	}
 	groups := categories(values, present)
-	if len(groups) > len(distinct) && !m.Categorical && !slices.ContainsFunc(present, func(row int) bool { return math.IsNaN(magnitude(values[row])) }) {
+	shaded := len(groups) > len(distinct) && !m.Categorical && !slices.ContainsFunc(present, func(row int) bool { return math.IsNaN(magnitude(values[row])) })
+	if shaded {
 		groups = ranges(values, present)
 	} else {
 		groups = commonest(groups)
@@ -79,7 +81,7 @@ func (m Map) colorsOf(s *kv.Snapshot, nodes []uint32) (coloring, error) {
 	if len(missing) > 0 {
 		groups = append(groups, group{"no value", missingGrey, missing})
 	}
-	return coloring{m.Color, groups}, nil
+	return coloring{m.Color, groups, shaded}, nil
 }
 
 func (m Map) values(s *kv.Snapshot, nodes []uint32) ([]any, error) {

@@ -72,13 +72,7 @@ const (
 
 // Draw lays the map out. One seed gives the same picture on any number of threads.
 func (m Map) Draw(ctx context.Context, s *kv.Snapshot, resources walkers.Resources) (Drawing, error) {
-	m.Layout, m.Sample, m.Perplexity = cmp.Or(m.Layout, TSNE), cmp.Or(m.Sample, DefaultSample), cmp.Or(m.Perplexity, DefaultPerplexity)
-	if err := m.check(s); err != nil {
-		return Drawing{}, err
-	}
-	resources.Threads = parallel.Threads(resources.Threads)
-	team := linalg.Team{Threads: resources.Threads}
-	sample, err := m.read(ctx, s, resources)
+	sample, err := m.prepare(ctx, s, &resources)
 	if err != nil {
 		return Drawing{}, err
 	}
@@ -86,10 +80,7 @@ func (m Map) Draw(ctx context.Context, s *kv.Snapshot, resources walkers.Resourc
 	if err != nil {
 		return Drawing{}, err
 	}
-	places, err := principalPlane(team, sample.vectors)
-	if err == nil && m.Layout == TSNE {
-		err = tsne{team, m.Perplexity, m.Seed, resources.Progress}.arrange(ctx, sample.vectors, places)
-	}
+	places, err := m.layOut(ctx, sample, resources, nil)
 	if err != nil {
 		return Drawing{}, err
 	}
@@ -99,6 +90,25 @@ func (m Map) Draw(ctx context.Context, s *kv.Snapshot, resources walkers.Resourc
 	}
 	caption := fmt.Sprintf("%s of %s", map[Layout]string{TSNE: "t-SNE", PCA: "PCA"}[m.Layout], count)
 	return Drawing{scatter(cmp.Or(m.Title, sample.name), caption, places, colors), len(places), sample.total}, nil
+}
+
+// prepare fills in the defaults, checks the map and reads its vectors.
+func (m *Map) prepare(ctx context.Context, s *kv.Snapshot, resources *walkers.Resources) (*sample, error) {
+	m.Layout, m.Sample, m.Perplexity = cmp.Or(m.Layout, TSNE), cmp.Or(m.Sample, DefaultSample), cmp.Or(m.Perplexity, DefaultPerplexity)
+	if err := m.check(s); err != nil {
+		return nil, err
+	}
+	resources.Threads = parallel.Threads(resources.Threads)
+	return m.read(ctx, s, *resources)
+}
+
+func (m Map) layOut(ctx context.Context, sample *sample, resources walkers.Resources, watch watcher) ([]point, error) {
+	team := linalg.Team{Threads: resources.Threads}
+	places, err := principalPlane(team, sample.vectors)
+	if err == nil && m.Layout == TSNE {
+		err = tsne{team, m.Perplexity, m.Seed, resources.Progress, watch}.arrange(ctx, sample.vectors, places)
+	}
+	return places, err
 }
 
 func (m Map) check(s *kv.Snapshot) error {
@@ -112,12 +122,16 @@ func (m Map) check(s *kv.Snapshot) error {
 		return refusal.Errorf("the sample must have from %d to %d nodes, not %d", minNodes, MaxSample, m.Sample)
 	case !(m.Perplexity >= 1 && m.Perplexity <= maxPerplexity):
 		return refusal.Errorf("the perplexity must be from 1 to %d, not %v", maxPerplexity, m.Perplexity)
+	}
+	return cmp.Or(m.checkColor(s), refusal.CheckKnown("node has the label", m.Labels, s.Stats().Labels))
+}
+
+func (m Map) checkColor(s *kv.Snapshot) error {
+	switch {
 	case s.HasVectors(m.Color):
 		return refusal.Errorf("%q holds vectors, which cannot be shown as colours", m.Color)
-	case m.Color != "" && m.Color != labelColor:
-		if err := refusal.CheckKnown("node has the property", []string{m.Color}, s.Stats().Properties); err != nil {
-			return err
-		}
+	case m.Color == "" || m.Color == labelColor:
+		return nil
 	}
-	return refusal.CheckKnown("node has the label", m.Labels, s.Stats().Labels)
+	return refusal.CheckKnown("node has the property", []string{m.Color}, s.Stats().Properties)
 }

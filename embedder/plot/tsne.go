@@ -15,6 +15,18 @@ type tsne struct {
 	perplexity float64
 	seed       uint64
 	progress   progress.Func
+	watch      watcher // may be nil
+}
+
+// A watcher is shown the places every few steps, with the share of the steps that is done. Its error stops the work.
+type watcher func(places []point, done float64) error
+
+func (w watcher) show(places []point, step int) error {
+	const every = 25
+	if w == nil || step%every != 0 {
+		return nil
+	}
+	return w(places, float64(step)/(earlySteps+lateSteps))
 }
 
 // The early steps exaggerate attraction, so that clusters form before they spread. A start from the principal plane,
@@ -27,6 +39,9 @@ const (
 
 // arrange moves places, which start as the vectors' principal plane, to the vectors' t-SNE map.
 func (t tsne) arrange(ctx context.Context, vectors linalg.Dense, places []point) error {
+	if err := t.watch.show(places, 0); err != nil {
+		return err
+	}
 	joint, err := t.affinities(ctx, vectors)
 	if err != nil {
 		return err
@@ -46,6 +61,9 @@ func (t tsne) arrange(ctx context.Context, vectors linalg.Dense, places []point)
 			places[row].y += motions[row][1].next(slope.y, rate, momentum)
 		}
 		meter.Add(1)
+		if err := t.watch.show(places, step+1); err != nil {
+			return err
+		}
 	}
 	return ctx.Err()
 }
