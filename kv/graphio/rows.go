@@ -165,16 +165,20 @@ func (r *row) edge(edge *kv.Edge, withEmpty bool) (err error) {
 	return err
 }
 
-func (r *row) hyperedge(withEmpty bool) (hyperedge kv.Hyperedge, err error) {
+func (r *row) members() (members []string) {
 	if r.allMembers {
-		hyperedge.Members = slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" })
+		members = slices.DeleteFunc(slices.Clone(r.cells), isEmpty)
 	} else {
-		hyperedge.Members = r.list(membersRole, memberSeparators)
+		members = r.list(membersRole, memberSeparators)
 	}
-	for i, member := range hyperedge.Members {
-		hyperedge.Members[i] = inSpace(r.IDSpace, member)
+	for i, member := range members {
+		members[i] = inSpace(r.IDSpace, member)
 	}
-	hyperedge.Type = r.text(typeRole)
+	return members
+}
+
+func (r *row) hyperedge(withEmpty bool) (hyperedge kv.Hyperedge, err error) {
+	hyperedge.Members, hyperedge.Type = r.members(), r.text(typeRole)
 	if hyperedge.Weight, hyperedge.Time, err = r.measures(); err != nil {
 		return kv.Hyperedge{}, err
 	}

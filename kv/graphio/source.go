@@ -32,6 +32,8 @@ type source struct {
 	found   map[string]bool // the columns that flags name
 	chosen  map[string]bool // the headings that --column gave a type
 
+	onlyText bool // no cell is read as a number or a time
+
 	data      *os.File
 	size      int64
 	temporary bool

@@ -78,7 +78,7 @@ func (g *guess) best() valueType {
 
 // survey settles the types of the properties from all their cells, and how numbers and dates are written.
 func (t *table) survey() error {
-	if t.kind == Vectors {
+	if t.kind == Vectors || t.onlyText {
 		return nil
 	}
 	var open, known []int

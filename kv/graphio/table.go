@@ -103,6 +103,7 @@ func (t *table) each(visit func(*row) error) error {
 }
 
 func isFilled(cell string) bool { return cell != "" }
+func isEmpty(cell string) bool  { return cell == "" }
 
 // isComment is for a line that starts with # or %, as hashtags and word pieces also do.
 func (t *table) isComment(line string, cutter *splitter) bool {
