@@ -4,6 +4,9 @@ import (
 	"context"
 	"iter"
 
+	"github.com/cairn/cairn/embedder"
+	"github.com/cairn/cairn/index"
+	"github.com/cairn/cairn/kv"
 	"github.com/cairn/cairn/query"
 )
 
@@ -36,4 +39,17 @@ func (s *Snapshot) SimilarEach(ctx context.Context, search query.Search, targets
 // Why says how two nodes are connected: the neighbours that they share, and a short path.
 func (s *Snapshot) Why(ctx context.Context, a, b string) (query.Reason, error) {
 	return query.Why(ctx, s.Snapshot, a, b)
+}
+
+// searchModel lets package query rank by the model of package embedder, neither of which knows the other.
+type searchModel struct{ *embedder.Scorer }
+
+func openModel(s *kv.Snapshot, indexes *index.Cache, property string) (query.Model, error) {
+	scorer, err := embedder.OpenScorer(s, indexes, property)
+	return searchModel{scorer}, err
+}
+
+func (m searchModel) Aim(q query.Question) (query.Aim, error) {
+	aim, err := m.Scorer.Aim(embedder.Question(q))
+	return query.Aim(aim), err
 }

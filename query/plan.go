@@ -19,11 +19,15 @@ type plan struct {
 	filter
 	whyNot  func(s *kv.Snapshot, property string, node uint32) string
 	vectors *index.Vectors
+	model   Model // nil if the metric is all there is
 
+	holders    *roaring.Bitmap // the nodes with a vector, once they are needed
 	candidates *roaring.Bitmap // nil for all nodes with a vector
 	remaining  []cypher.Expr
 	ownLabels  bool                       // the labels come from the liked nodes
 	byLabels   map[string]*roaring.Bitmap // the candidates for each list of labels
+	byProperty map[string]*plan
+	byPair     map[[2]*roaring.Bitmap]*roaring.Bitmap
 }
 
 func (s *Searcher) newPlan(ctx context.Context, snapshot *kv.Snapshot, search Search) (*plan, error) {
@@ -35,7 +39,12 @@ func (s *Searcher) newPlan(ctx context.Context, snapshot *kv.Snapshot, search Se
 		return nil, err
 	}
 	p := &plan{Search: search, whyNot: s.WhyNoVector, vectors: vectors, ownLabels: !search.anyLabel && len(search.labels) == 0}
-	p.filter = filter{snapshot, s.Indexes, map[string]*roaring.Bitmap{}, map[*cypher.Pattern]*roaring.Bitmap{}}
+	p.filter = newFilter(snapshot, s.Indexes)
+	if s.OpenModel != nil && search.vector == nil {
+		if p.model, err = s.OpenModel(snapshot, s.Indexes, search.Property()); err != nil {
+			return nil, err
+		}
+	}
 	var cheap []cypher.Expr
 	for _, condition := range search.conditions {
 		if p.cheap(condition) {
@@ -65,10 +74,13 @@ func asksForLabel(condition cypher.Expr, want bool) bool {
 }
 
 func (p *plan) orAll(candidates *roaring.Bitmap) *roaring.Bitmap {
-	if candidates == nil {
-		return p.snapshot.VectorSet(p.Property())
+	if candidates != nil {
+		return candidates
 	}
-	return candidates
+	if p.holders == nil {
+		p.holders = p.snapshot.VectorSet(p.Property())
+	}
+	return p.holders
 }
 
 // among returns those of candidates that are in nodes. It stays nil if that is all of them.
@@ -80,32 +92,51 @@ func (p *plan) among(candidates, nodes *roaring.Bitmap) *roaring.Bitmap {
 	return candidates
 }
 
-// query returns what to ask the index for, all but the vector, when the given nodes are liked.
-func (p *plan) query(ctx context.Context, liked []uint32) (q index.Query, err error) {
-	q = index.Query{K: p.k(), Among: p.candidates, Except: slices.Clone(liked), Exact: p.exact, Effort: p.effort}
-	if p.ownLabels {
-		if q.Among, err = p.sharingLabels(liked); err != nil {
-			return q, err
+// query returns what to ask the index for, all but the vector, the plan that asks it, and the vectors that stand for the
+// examples. Those from the given number on are disliked.
+func (p *plan) query(ctx context.Context, from examples, likes int) (in *plan, q index.Query, vectors [][]float32, err error) {
+	liked := from.nodes[:min(likes, len(from.nodes))]
+	q = index.Query{K: p.k(), Among: p.candidates, Except: slices.Clone(from.nodes), Exact: p.exact, Effort: p.effort}
+	var linked *roaring.Bitmap
+	if p.unlinked != nil {
+		if linked, err = p.around(ctx, liked, *p.unlinked); err != nil {
+			return nil, q, nil, err
 		}
+	}
+	switch {
+	case p.ownLabels && p.linking:
+		q.Among, err = p.sharingLabels(p.partners(linked, liked))
+	case p.ownLabels && !p.completing:
+		q.Among, err = p.sharingLabels(liked)
+	}
+	if err != nil {
+		return nil, q, nil, err
+	}
+	if in, vectors, err = p.aim(&q, from); err != nil {
+		return nil, q, nil, err
 	}
 	if p.within != nil {
 		near, err := p.around(ctx, liked, *p.within)
 		if err != nil {
-			return q, err
+			return nil, q, nil, err
 		}
-		q.Among = p.among(q.Among, near)
+		q.Among = in.among(q.Among, near)
 	}
-	if p.unlinked != nil {
-		linked, err := p.around(ctx, liked, *p.unlinked)
-		if err != nil {
-			return q, err
-		}
-		// The nearest nodes are often the linked ones. A walk of the index has room to pass over only a few.
-		if q.Except = linked.ToArray(); len(q.Except) > 2*q.K {
-			q.Among, q.Except = roaring.AndNot(p.orAll(q.Among), linked), nil
-		}
+	// The nearest nodes are often the linked ones. A walk of the index has room to pass over only a few.
+	if linked != nil && linked.GetCardinality() > uint64(2*q.K) {
+		q.Among = roaring.AndNot(in.orAll(q.Among), linked)
+	} else if linked != nil {
+		q.Except = append(q.Except, linked.ToArray()...)
 	}
-	return q, nil
+	slices.Sort(q.Except)
+	return in, q, vectors, nil
+}
+
+// partners returns those of linked that have a vector and are not liked.
+func (p *plan) partners(linked *roaring.Bitmap, liked []uint32) []uint32 {
+	partners := roaring.And(linked, p.orAll(nil))
+	partners.AndNot(roaring.BitmapOf(liked...))
+	return partners.ToArray()
 }
 
 // sharingLabels returns the candidates that share a label with one of nodes, or all of them if one has no label.
@@ -117,6 +148,8 @@ func (p *plan) sharingLabels(nodes []uint32) (*roaring.Bitmap, error) {
 			return p.candidates, err
 		}
 		labels = append(labels, own...)
+		slices.Sort(labels)
+		labels = slices.Compact(labels)
 	}
 	if len(labels) == 0 {
 		return p.candidates, nil

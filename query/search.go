@@ -28,6 +28,9 @@ type Search struct {
 	vector          []float32
 	byNearest       bool
 
+	linking, completing bool
+	edgeType            string
+
 	labels     []string
 	anyLabel   bool
 	conditions []cypher.Expr
@@ -62,6 +65,13 @@ type Hit struct {
 // labels, it finds only nodes that share a label with one of them.
 func Like(ids ...string) Search { return Search{liked: slices.Clone(ids)} }
 
+// For recommends: it looks for the nodes that the given ones are likeliest to be linked to and are not yet, such as items
+// for a user. Unless the search names labels, it finds only nodes with the label of one that they are linked to already.
+func For(ids ...string) Search { return Search{liked: slices.Clone(ids), linking: true}.Unlinked() }
+
+// Completing looks for the node that is likeliest to form a hyperedge with the given members.
+func Completing(members ...string) Search { return Search{liked: slices.Clone(members), completing: true} }
+
 // Near looks for nodes whose vectors are near the given one.
 func Near(vector []float32) Search { return Search{vector: append([]float32{}, vector...)} }
 
@@ -69,14 +79,23 @@ func Near(vector []float32) Search { return Search{vector: append([]float32{}, v
 // from the disliked mean.
 func (s Search) Unlike(ids ...string) Search {
 	s.disliked = slices.Concat(s.disliked, ids)
-	return s
+	return s.require(!s.completing || len(ids) == 0, "a hyperedge is completed from its members alone, without disliked nodes")
 }
 
 // ByNearest scores a node by the liked node that it is nearest to, instead of by their mean, which suits varied
 // tastes. A node that is nearer still to a disliked one does not match.
 func (s Search) ByNearest() Search {
 	s.byNearest = true
-	return s
+	return s.require(!s.completing, "a hyperedge is completed from all its members, not from the nearest")
+}
+
+// ByType judges by the edges of one type, in an embedding that tells types apart. [For] then leaves out only the nodes
+// that are linked by that type.
+func (s Search) ByType(edgeType string) Search {
+	if s.edgeType = edgeType; s.linking && len(s.unlinked.types) == 0 {
+		s = s.Unlinked(edgeType)
+	}
+	return s.require(edgeType != "", "the edge type to search by is empty")
 }
 
 // In searches the given vector property instead of [DefaultProperty].
@@ -100,29 +119,9 @@ func (s Search) Labels(labels ...string) Search {
 // Where finds only nodes for which a Cypher condition on n is true, such as "n:Book AND n.price < $max". If it is
 // called again, both must hold. params may be nil.
 func (s Search) Where(condition string, params Params) Search {
-	scope := cypher.Scope{Variables: []string{candidate}, Params: map[string]any{}}
-	for name, value := range params {
-		var err error
-		if scope.Params[name], err = kv.Canonical(value); err != nil {
-			return s.require(false, "the parameter $%s: %v", name, err)
-		}
-	}
-	expr, err := cypher.Parse(condition, scope)
-	if err == nil {
-		err = cmp.Or(checkPatterns(expr), idsAsText(expr))
-	}
-	if err != nil {
-		return s.require(false, "in the condition, %v", err)
-	}
-	s.conditions = appendConjuncts(slices.Clip(s.conditions), expr)
-	return s
-}
-
-func appendConjuncts(to []cypher.Expr, expr cypher.Expr) []cypher.Expr {
-	if both, ok := expr.(cypher.Operation); ok && both.Op == cypher.And {
-		return appendConjuncts(appendConjuncts(to, both.Operands[0]), both.Operands[1])
-	}
-	return append(to, expr)
+	conditions, err := parseCondition(condition, params)
+	s.conditions = slices.Concat(s.conditions, conditions)
+	return s.require(err == nil, "%v", err)
 }
 
 // Within finds only nodes that are at most the given number of edges from a liked node, in either direction. With

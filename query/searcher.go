@@ -21,6 +21,8 @@ type Searcher struct {
 	Threads int
 	// WhyNoVector, if set, adds a reason to the error for a node that has no vector. It may return "".
 	WhyNoVector func(s *kv.Snapshot, property string, node uint32) string
+	// OpenModel, if set, returns the model by which to search an embedding. Otherwise searches go by its metric.
+	OpenModel func(s *kv.Snapshot, indexes *index.Cache, property string) (Model, error)
 }
 
 // Similar returns the hits of a search, best first. It returns [kv.ErrNoNode] if a liked or disliked node does not
@@ -38,18 +40,18 @@ func (s *Searcher) Similar(ctx context.Context, snapshot *kv.Snapshot, search Se
 	if err != nil {
 		return nil, err
 	}
-	q, err := p.query(ctx, liked.nodes)
+	all := examples{slices.Concat(liked.nodes, disliked.nodes), slices.Concat(liked.vectors, disliked.vectors)}
+	p, q, vectors, err := p.query(ctx, all, len(liked.nodes))
 	if err != nil {
 		return nil, err
 	}
-	q.Except = append(q.Except, disliked.nodes...)
-	slices.Sort(q.Except)
+	likes := len(vectors) - len(disliked.vectors)
 	var matches []index.Match
 	if search.byNearest {
-		matches, err = p.searchByNearest(ctx, q, liked.vectors, disliked.vectors)
+		matches, err = p.searchByNearest(ctx, q, vectors[:likes], vectors[likes:])
 	} else {
-		q.Vector = blend(p.vectors.Info().Metric, liked.vectors, disliked.vectors)
-		q.Foreign = len(liked.vectors)+len(disliked.vectors) > 1
+		q.Vector = blend(p.vectors.Info().Metric, vectors[:likes], vectors[likes:])
+		q.Foreign = q.Foreign || len(vectors) > 1
 		matches, err = p.search(ctx, q, nil)
 	}
 	if err != nil {
@@ -91,29 +93,39 @@ func (s *Searcher) SimilarEach(ctx context.Context, snapshot *kv.Snapshot, searc
 		return err
 	}
 	var pending []Target
-	var queries []index.Query
+	var groups []*group
 	bytes, threads := 0, parallel.Threads(s.Threads)
-	flush := func() error {
-		hits := make([][]Hit, len(queries))
-		err := p.searchAll(ctx, threads, queries, func(i int, found []index.Match) (err error) {
-			hits[i], err = p.hits(found)
-			return err
-		})
+	flush := func() (err error) {
+		hits := make([][]Hit, len(pending))
+		for _, g := range groups {
+			err := g.searchAll(ctx, threads, g.queries, func(i int, found []index.Match) (err error) {
+				hits[g.targets[i]], err = g.hits(found)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
 		for i := 0; i < len(hits) && err == nil; i++ {
 			err = visit(pending[i], hits[i])
 		}
-		pending, queries, bytes = pending[:0], queries[:0], 0
+		pending, groups, bytes = pending[:0], nil, 0
 		return err
 	}
 	for target, err := range targets {
 		if err != nil {
 			return err
 		}
-		q, err := p.queryFor(ctx, target)
+		in, q, err := p.queryFor(ctx, target)
 		if err != nil {
 			return err
 		}
-		pending, queries = append(pending, target), append(queries, q)
+		at := slices.IndexFunc(groups, func(g *group) bool { return g.plan == in })
+		if at < 0 {
+			at, groups = len(groups), append(groups, &group{plan: in})
+		}
+		g := groups[at]
+		g.queries, g.targets, pending = append(g.queries, q), append(g.targets, len(pending)), append(pending, target)
 		if bytes += 4*len(q.Vector) + (32+100*len(p.show))*q.K + 200; q.Among != nil && (p.within != nil || p.unlinked != nil) {
 			bytes += int(q.Among.GetSizeInBytes())
 		}
@@ -126,18 +138,27 @@ func (s *Searcher) SimilarEach(ctx context.Context, snapshot *kv.Snapshot, searc
 	return flush()
 }
 
-func (p *plan) queryFor(ctx context.Context, target Target) (index.Query, error) {
+// A group is the queries of a batch that search one property, and the positions of their targets.
+type group struct {
+	*plan
+	queries []index.Query
+	targets []int
+}
+
+func (p *plan) queryFor(ctx context.Context, target Target) (*plan, index.Query, error) {
 	var ids []string
 	if target.Vector == nil {
 		ids = []string{target.ID}
 	}
 	liked, err := p.likes(ids, target.Vector)
 	if err != nil {
-		return index.Query{}, err
+		return nil, index.Query{}, err
 	}
-	q, err := p.query(ctx, liked.nodes)
-	q.Vector = liked.vectors[0]
-	return q, err
+	in, q, vectors, err := p.query(ctx, liked, len(ids))
+	if err == nil {
+		q.Vector = vectors[0]
+	}
+	return in, q, err
 }
 
 // searchAll tries the remaining conditions once on each set of candidates, unless the queries are too few to pay for it.

@@ -24,6 +24,9 @@ type examples struct {
 func (p *plan) examples(ids []string) (found examples, err error) {
 	for _, id := range ids {
 		node, err := p.snapshot.Number(id)
+		if errors.Is(err, kv.ErrNoNode) {
+			err = suggestSpaces(p.snapshot, id, err)
+		}
 		if err != nil {
 			return examples{}, err
 		}

@@ -1,0 +1,103 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/cairn/cairn/index"
+	"github.com/cairn/cairn/internal/refusal"
+)
+
+// A Model knows how an embedding was made, and so which search of which vectors answers a question.
+type Model interface {
+	Aim(Question) (Aim, error)
+}
+
+// A Question is what a search wants to know about some nodes, all of which have a vector.
+type Question struct {
+	// Nodes is the liked nodes and then the disliked ones.
+	Nodes []uint32
+	// Linking asks what each is likeliest to be linked to, and Completing what is likeliest to form a hyperedge with all
+	// of them. Otherwise the question is what they are like.
+	Linking    bool
+	Completing bool
+	// Type is the edge type to judge by, if any.
+	Type string
+	// Among, unless nil, holds all nodes that may be found. It must not be modified.
+	Among *roaring.Bitmap
+	// Labelled says that the search itself has chosen the labels to find.
+	Labelled bool
+}
+
+// An Aim is the search that answers a [Question].
+type Aim struct {
+	// Property is the vector property to search.
+	Property string
+	// Vectors stand in for the nodes, one each. To complete a hyperedge there may be one for all.
+	Vectors [][]float32
+	// Among, unless nil, holds all nodes that can be an answer. Like questions should get the same set, not a copy.
+	Among *roaring.Bitmap
+	// Foreign says that the vectors are unlike those that are searched.
+	Foreign bool
+}
+
+// aim asks the model where to search from some nodes, and with which vectors. It completes q but for its vector, and
+// returns the plan that runs it.
+func (p *plan) aim(q *index.Query, from examples) (*plan, [][]float32, error) {
+	if p.model == nil || len(from.nodes) < len(from.vectors) {
+		if p.edgeType != "" {
+			return nil, nil, refusal.Errorf("only a search from nodes, in an embedding that tells types apart, can go by an edge type")
+		}
+		return p, from.vectors, nil
+	}
+	aim, err := p.model.Aim(Question{from.nodes, p.linking, p.completing, p.edgeType, q.Among, !p.ownLabels})
+	if err != nil {
+		return nil, nil, err
+	}
+	in, err := p.in(aim.Property)
+	if err != nil {
+		return nil, nil, err
+	}
+	if q.Foreign = aim.Foreign; in != p || aim.Among != nil {
+		q.Among = in.common(q.Among, aim.Among)
+	}
+	return in, aim.Vectors, nil
+}
+
+// in returns the same plan for another vector property.
+func (p *plan) in(property string) (_ *plan, err error) {
+	if property == p.Property() {
+		return p, nil
+	}
+	if p.byProperty[property] == nil {
+		other := *p
+		other.property, other.holders, other.byPair = property, nil, nil
+		if other.vectors, err = p.indexes.Vectors(p.snapshot, property); err != nil {
+			return nil, err
+		}
+		if p.byProperty == nil {
+			p.byProperty = map[string]*plan{}
+		}
+		p.byProperty[property] = &other
+	}
+	return p.byProperty[property], nil
+}
+
+// common returns the nodes with a vector that are in both sets, where nil is all. The queries of a batch that have the
+// same sets get the same result, which lets them share a scan.
+func (p *plan) common(a, b *roaring.Bitmap) (both *roaring.Bitmap) {
+	const remembered = 64
+	pair := [2]*roaring.Bitmap{a, b}
+	if both, known := p.byPair[pair]; known {
+		return both
+	}
+	for _, set := range slices.DeleteFunc([]*roaring.Bitmap{a, b}, func(set *roaring.Bitmap) bool { return set == nil }) {
+		both = p.among(both, set)
+	}
+	if p.byPair == nil || len(p.byPair) == remembered {
+		p.byPair = map[[2]*roaring.Bitmap]*roaring.Bitmap{}
+	}
+	p.byPair[pair] = both
+	return both
+}
