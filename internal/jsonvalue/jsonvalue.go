@@ -1,0 +1,96 @@
+// Package jsonvalue writes and reads property values as JSON without losing their types. A float always has a point
+// or an exponent, an integer has all its digits, and the types that JSON lacks are objects with one key: "$time",
+// "$vector" or "$sparse".
+package jsonvalue
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/kv"
+)
+
+// The keys of the objects that stand for a time, a dense vector and a sparse one.
+const (
+	TimeKey   = "$time"
+	VectorKey = "$vector"
+	SparseKey = "$sparse"
+)
+
+// Append writes a stored value so that [Decode] gives it back.
+func Append(to []byte, value any) (_ []byte, err error) {
+	switch typed := value.(type) {
+	case float64:
+		return AppendFloat(to, typed), nil
+	case []any:
+		to = append(to, '[')
+		for i := 0; i < len(typed) && err == nil; i++ {
+			if i > 0 {
+				to = append(to, ',')
+			}
+			to, err = Append(to, typed[i])
+		}
+		return append(to, ']'), err
+	case time.Time:
+		value = map[string]any{TimeKey: value}
+	case []float32:
+		value = map[string]any{VectorKey: value}
+	case kv.Sparse:
+		value = map[string]any{SparseKey: value}
+	}
+	encoded, err := json.Marshal(value)
+	return append(to, encoded...), err
+}
+
+// AppendFloat writes a finite number so that it does not read as an integer.
+func AppendFloat(to []byte, number float64) []byte {
+	start := len(to)
+	if to = strconv.AppendFloat(to, number, 'g', -1, 64); !bytes.ContainsAny(to[start:], ".e") {
+		to = append(to, ".0"...)
+	}
+	return to
+}
+
+// Decode turns JSON that was parsed with [json.Decoder.UseNumber] into a value, and may reuse its lists. other decides
+// about what no property can hold: an ordinary object (map[string]any), or an integer past 64 bits ([json.Number]).
+func Decode(parsed any, other func(parsed any) (any, error)) (_ any, err error) {
+	switch parsed := parsed.(type) {
+	case json.Number:
+		if strings.ContainsAny(string(parsed), ".eE") {
+			return parsed.Float64()
+		}
+		if whole, err := parsed.Int64(); err == nil {
+			return whole, nil
+		}
+		return other(parsed)
+	case []any:
+		for i := 0; i < len(parsed) && err == nil; i++ {
+			parsed[i], err = Decode(parsed[i], other)
+		}
+		return parsed, err
+	case map[string]any:
+		switch {
+		case len(parsed) != 1:
+		case parsed[TimeKey] != nil:
+			return Convert[time.Time](parsed[TimeKey])
+		case parsed[VectorKey] != nil:
+			return Convert[[]float32](parsed[VectorKey])
+		case parsed[SparseKey] != nil:
+			return Convert[kv.Sparse](parsed[SparseKey])
+		}
+		return other(parsed)
+	}
+	return parsed, nil
+}
+
+// Convert reads parsed JSON again, as a T.
+func Convert[T any](parsed any) (value T, err error) {
+	encoded, err := json.Marshal(parsed)
+	if err == nil {
+		err = json.Unmarshal(encoded, &value)
+	}
+	return value, err
+}

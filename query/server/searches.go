@@ -1,0 +1,47 @@
+package server
+
+import (
+	"context"
+
+	"github.com/cairn/cairn/internal/refusal"
+	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/query"
+)
+
+func (h *Handler) addSearches() {
+	route(h, "POST /v1/similar", "Find the nodes that are most like some nodes or a vector", h.similar)
+	route(h, "POST /v1/similar/batch", "Run many searches in one snapshot", h.similarBatch)
+}
+
+func (h *Handler) checkHits(criteria service.Criteria, searches int) error {
+	if criteria.Top() > h.limits.K {
+		return refusal.Errorf("k is %d, and the server's limit is %d", criteria.Top(), h.limits.K)
+	}
+	return h.limits.checkRows(searches * max(0, criteria.Top()))
+}
+
+func (h *Handler) similar(ctx context.Context, search service.Search) (service.Answer, error) {
+	if err := h.checkHits(search.Criteria, 1); err != nil {
+		return service.Answer{}, err
+	}
+	return h.local.Similar(ctx, search)
+}
+
+func (h *Handler) similarBatch(ctx context.Context, batch service.Batch) (service.Answers, error) {
+	if err := h.checkHits(batch.Criteria, len(batch.Queries)); err != nil {
+		return service.Answers{}, err
+	}
+	targets := func(yield func(query.Target, error) bool) {
+		for _, target := range batch.Queries {
+			if !yield(query.Target(target), nil) {
+				return
+			}
+		}
+	}
+	answers := make([]service.Answer, 0, len(batch.Queries))
+	err := h.local.SimilarEach(ctx, batch.Criteria, targets, func(answer service.Answer) error {
+		answers = append(answers, answer)
+		return nil
+	})
+	return service.Answers{Answers: answers}, err
+}
