@@ -1,14 +1,12 @@
 package embedder
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
-	"github.com/cairn/cairn/index"
 	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/parallel"
 	"github.com/cairn/cairn/internal/refusal"
@@ -79,16 +77,16 @@ func Embed(ctx context.Context, db *kv.DB, resources walkers.Resources, property
 		if err := r.claimCompanion(draft, property, method); err != nil {
 			return err
 		}
-		vectors, err := r.train(ctx, draft.Snapshot, method)
+		t, err := r.train(ctx, draft.Snapshot, method)
 		if err != nil {
 			return err
 		}
-		report.Embedded, report.LastNode = len(vectors.Nodes), draft.NodeSet().Maximum()
-		skipped := roaring.AndNot(draft.NodeSet(r.selection.Labels...), roaring.BitmapOf(vectors.Nodes...))
+		report.Embedded, report.LastNode = len(t.vectors.Nodes), draft.NodeSet().Maximum()
+		skipped := roaring.AndNot(draft.NodeSet(r.selection.Labels...), roaring.BitmapOf(t.vectors.Nodes...))
 		if report.Skipped, err = draft.IDs(skipped); err != nil {
 			return err
 		}
-		return r.store(ctx, draft, report.Provenance, vectors)
+		return r.store(ctx, draft, property, report.Provenance, t)
 	})
 	if err != nil {
 		return Report{}, err
@@ -99,12 +97,17 @@ func Embed(ctx context.Context, db *kv.DB, resources walkers.Resources, property
 // Train returns the vectors that a record describes, made afresh from a snapshot, and stores nothing. The record may
 // be changed first: settings that it lacks take their defaults, and its selection can hide edges.
 func Train(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance) (kv.Vectors, error) {
-	method, err := NewMethod(record.Method, record.Settings)
-	if err == nil {
-		method, _, err = resolve(method, nil)
-	}
+	t, err := trainRecord(ctx, s, resources, record)
 	if err != nil {
 		return kv.Vectors{}, err
+	}
+	return t.vectors, nil
+}
+
+func trainRecord(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance) (*trained, error) {
+	method, err := record.resolved()
+	if err != nil {
+		return nil, err
 	}
 	r := request{selection: record.Selection, seed: record.Seed, resources: resources}
 	return r.train(ctx, s, method)
@@ -144,35 +147,27 @@ func (r *request) complete(s *kv.Snapshot, property string, method Method, optio
 	return method, recorded, err
 }
 
-func (r *request) train(ctx context.Context, s *kv.Snapshot, method Method) (kv.Vectors, error) {
+// A selector is a method that opens its graph in a way of its own. The selection is recorded as the user gave it.
+type selector interface {
+	selects(walkers.Selection) walkers.Selection
+}
+
+func (r *request) train(ctx context.Context, s *kv.Snapshot, method Method) (*trained, error) {
 	r.resources.Threads = parallel.Threads(r.resources.Threads)
-	graph, err := walkers.Open(ctx, s, r.selection, r.resources)
+	selection := r.selection
+	if own, is := method.(selector); is {
+		selection = own.selects(selection)
+	}
+	graph, err := walkers.Open(ctx, s, selection, r.resources)
 	if err != nil {
-		return kv.Vectors{}, err
+		return nil, err
 	}
 	if graph.Arcs() == 0 {
-		return kv.Vectors{}, refusal.Errorf("there are no edges to learn from among the selected nodes")
+		return nil, refusal.Errorf("there are no edges to learn from among the selected nodes")
 	}
 	learned, err := method.embed(ctx, &job{graph, r.seed, r.resources.Threads, r.resources.Progress, s, r.selection, r.resources.MemoryBytes})
 	if err != nil {
-		return kv.Vectors{}, err
+		return nil, err
 	}
-	r.learned = learned
 	return learned.pack(graph, s.NodeSet().Contains)
-}
-
-func (r *request) store(ctx context.Context, draft *kv.Draft, provenance Provenance, vectors kv.Vectors) error {
-	record, err := json.Marshal(provenance)
-	if err != nil {
-		return err
-	}
-	info := kv.VectorInfo{Dim: vectors.Dim, Metric: cmp.Or(r.metric, kv.Cosine), Provenance: record, Companion: r.companion}
-	if err := draft.SetVectors(ctx, info, vectors, r.resources.Progress); err != nil {
-		return err
-	}
-	if err := draft.SetModel(r.learned.stored); err != nil || r.noIndex {
-		return err
-	}
-	work := index.Work{Threads: r.resources.Threads, Progress: r.resources.Progress}
-	return draft.SetIndex(index.VectorBuilder(ctx, work, info.Metric, vectors))
 }

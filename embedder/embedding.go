@@ -1,6 +1,7 @@
 package embedder
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -35,7 +36,7 @@ func storedEmbedding(s *kv.Snapshot, indexes *index.Cache, property string) *emb
 	side := func(name string) (*column, error) {
 		c := &column{property: property}
 		if name != "" {
-			c.property += "_" + name
+			c.property = sideProperty(property, name)
 		}
 		vectors, err := indexes.Vectors(s, c.property)
 		if err != nil {
@@ -47,15 +48,19 @@ func storedEmbedding(s *kv.Snapshot, indexes *index.Cache, property string) *emb
 	return &embedding{snapshot: s, property: property, side: side, stored: func() ([]byte, error) { return s.Model(property) }}
 }
 
-// embedding returns what the request has trained.
-func (r *request) embedding(s *kv.Snapshot, vectors kv.Vectors) *embedding {
+func (t *trained) embedding(s *kv.Snapshot) *embedding {
 	side := func(name string) (*column, error) {
 		if name == "" {
-			return columnOf(vectors, kv.Cosine), nil
+			return columnOf(t.vectors, t.metric), nil
+		}
+		for _, side := range t.sides {
+			if side.name == name {
+				return columnOf(side.vectors, cmp.Or(side.rows.metric, kv.Cosine)), nil
+			}
 		}
 		return nil, fmt.Errorf("%w: the model has no side %q", kv.ErrNoVector, name)
 	}
-	return &embedding{snapshot: s, side: side, stored: func() ([]byte, error) { return r.learned.stored, nil }}
+	return &embedding{snapshot: s, side: side, stored: func() ([]byte, error) { return t.stored, nil }}
 }
 
 func columnOf(vectors kv.Vectors, metric kv.Metric) *column {

@@ -2,8 +2,6 @@ package embedder
 
 import (
 	"context"
-	"errors"
-	"slices"
 
 	"github.com/tphakala/simd/f32"
 
@@ -19,8 +17,20 @@ type model struct {
 	data    []float32
 	stride  int
 	learned []bool
-	stored  []byte   // what else is kept with the vectors, if anything
-	groups  []uint32 // each vertex's value of the companion property, for a method that has one
+	stored  []byte    // what else is kept with the vectors, if anything
+	groups  []uint32  // each vertex's value of the companion property, for a method that has one
+	metric  kv.Metric // empty means the cosine
+	sides   []side
+	// turn, if set, makes stored right for vectors that have all been multiplied by a rotation, as after a retraining.
+	turn func(rotation linalg.Dense) (stored []byte)
+}
+
+// A side is a further vector for each vertex, stored as the property "<property>_<name>". Unless it is fixed, a side
+// of the main vectors' dimension is rotated with them, so that products between the two stay the same.
+type side struct {
+	name           string
+	rows           *model
+	indexed, fixed bool
 }
 
 // modelOf takes over a matrix with a row for each vertex.
@@ -77,35 +87,4 @@ func (m *model) mixInto(ctx context.Context, mixed *model, graph *walkers.Graph,
 			}
 		}
 	})
-}
-
-// ErrDiverged is a training run whose vectors have grown without bound, or are all the same. The old embedding stays.
-var ErrDiverged = errors.New("training diverged or collapsed; try a lower learning rate")
-
-// maxSquaredLength is far beyond any vector that has converged.
-const maxSquaredLength = 1e8
-
-// pack moves the vectors of the learned vertices in keep to the front of the model's memory.
-func (m *model) pack(graph *walkers.Graph, keep func(node uint32) bool) (kv.Vectors, error) {
-	vectors, distinct := kv.Vectors{Dim: m.dim, Data: m.data[:0]}, false
-	for vertex, learned := range m.learned {
-		node, row := graph.Node(uint32(vertex)), m.row(uint32(vertex))
-		if !learned || !keep(node) {
-			continue
-		}
-		if length := float64(f32.SumOfSquares(row)); !(length < maxSquaredLength) {
-			return kv.Vectors{}, ErrDiverged
-		} else if length == 0 { // A factorisation can leave a vertex out.
-			continue
-		}
-		distinct = distinct || len(vectors.Nodes) > 0 && !slices.Equal(row, vectors.Row(0))
-		vectors.Nodes, vectors.Data = append(vectors.Nodes, node), append(vectors.Data, row...)
-		if m.groups != nil {
-			vectors.Companion = append(vectors.Companion, int64(m.groups[vertex]))
-		}
-	}
-	if len(vectors.Nodes) > 2 && !distinct || len(vectors.Nodes) == 0 {
-		return kv.Vectors{}, ErrDiverged
-	}
-	return vectors, nil
 }

@@ -16,7 +16,6 @@ type request struct {
 	noIndex   bool
 	resources walkers.Resources
 
-	learned   *model // once trained
 	companion string // the property that is written beside the vectors, if any
 }
 

@@ -62,17 +62,12 @@ func OpenScorer(s *kv.Snapshot, indexes *index.Cache, property string) (*Scorer,
 
 // TrainScorer is [Train] for a caller that wants to score links. It also returns the vectors.
 func TrainScorer(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance) (*Scorer, kv.Vectors, error) {
-	method, err := record.resolved()
+	t, err := trainRecord(ctx, s, resources, record)
 	if err != nil {
 		return nil, kv.Vectors{}, err
 	}
-	r := request{selection: record.Selection, seed: record.Seed, resources: resources}
-	vectors, err := r.train(ctx, s, method)
-	if err != nil {
-		return nil, kv.Vectors{}, err
-	}
-	scorer, err := newScorer(r.embedding(s, vectors), &record)
-	return scorer, vectors, err
+	scorer, err := newScorer(t.embedding(s), &record)
+	return scorer, t.vectors, err
 }
 
 // resolved returns the method of a record, with every setting.

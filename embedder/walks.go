@@ -81,8 +81,11 @@ func trainOnWalks(ctx context.Context, j *job, plan walkers.Plan, goal walkGoal,
 	return m, corpus.Stream(ctx, func(wave *walkers.Wave) error {
 		defer meter.Add(wave.Len())
 		for i := range wave.Len() {
-			walk := wave.Walk(i) // Any vertex in between starts a walk of its own.
-			m.learned[walk[0]], m.learned[walk[len(walk)-1]] = true, true
+			if walk := wave.Walk(i); len(walk) > 1 {
+				for _, vertex := range walk {
+					m.learned[vertex] = true
+				}
+			}
 		}
 		tasks.wave = wave
 		return tr.run(ctx, tasks, wave.Len())

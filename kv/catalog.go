@@ -21,6 +21,8 @@ type catalog struct {
 type column struct {
 	VectorInfo
 	Space uint32 `json:"space"`
+	// EdgeWrites is the counter of that name when training began.
+	EdgeWrites uint64 `json:"edge_writes,omitempty"`
 }
 
 type indexRecord struct {
@@ -80,8 +82,9 @@ type counters struct {
 	version    uint64
 	nextNode   uint32
 	nextSerial uint64
-	edges      tally // by edge type
-	holders    tally // nodes that have an ordinary property, by its key
+	edgeWrites uint64 // edges added, changed or removed, ever
+	edges      tally  // by edge type
+	holders    tally  // nodes that have an ordinary property, by its key
 }
 
 // A tally is a count for each numbered name.
@@ -107,7 +110,7 @@ func (c counters) clone() counters {
 }
 
 func (c counters) encode() (encoded []byte) {
-	for _, number := range []uint64{c.version, uint64(c.nextNode), c.nextSerial} {
+	for _, number := range []uint64{c.version, uint64(c.nextNode), c.nextSerial, c.edgeWrites} {
 		encoded = binary.AppendUvarint(encoded, number)
 	}
 	for _, counts := range []tally{c.edges, c.holders} {
@@ -121,7 +124,7 @@ func (c counters) encode() (encoded []byte) {
 
 func (c *counters) decode(encoded []byte) error {
 	d := decoder{rest: encoded}
-	c.version, c.nextNode, c.nextSerial = d.uvarint(), uint32(d.uvarint()), d.uvarint()
+	c.version, c.nextNode, c.nextSerial, c.edgeWrites = d.uvarint(), uint32(d.uvarint()), d.uvarint(), d.uvarint()
 	for _, counts := range []*tally{&c.edges, &c.holders} {
 		for range d.count() {
 			*counts = append(*counts, int64(d.uvarint()))

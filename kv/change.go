@@ -20,6 +20,9 @@ type change struct {
 	// For each property with a draft, the nodes at which it is written; for each with an index, those that the index
 	// must be told of. The two differ when the change brings a new index.
 	written, unindexed map[string]*roaring.Bitmap
+	// For drafts to hear of: see [meanwhile].
+	placed  map[string]*roaring.Bitmap
+	rewired *roaring.Bitmap
 }
 
 // newChange is for the holder of the writer's token.
@@ -31,6 +34,8 @@ func (db *DB) newChange() *change {
 		edited:    map[setID]bool{},
 		written:   map[string]*roaring.Bitmap{},
 		unindexed: map[string]*roaring.Bitmap{},
+		placed:    map[string]*roaring.Bitmap{},
+		rewired:   roaring.New(),
 	}
 	for property := range base.catalog.Indexes {
 		c.unindexed[property] = roaring.New()
@@ -61,6 +66,9 @@ func (c *change) touch(property string, node uint32) {
 		if nodes != nil {
 			nodes.Add(node)
 		}
+	}
+	if placed := c.placed[property]; placed != nil {
+		placed.Remove(node)
 	}
 }
 

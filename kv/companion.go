@@ -3,9 +3,19 @@ package kv
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 )
+
+// SetCompanion gives the value of [VectorInfo.Companion] for each of the draft's vectors, which must have been set.
+func (d *Draft) SetCompanion(values []int64) error {
+	if len(values) > 0 && (d.column == nil || d.column.Companion == "" || d.holders.GetCardinality() != uint64(len(values))) {
+		return invalid("a companion needs a name, and a value for each vector")
+	}
+	d.companion = slices.Clone(values)
+	return nil
+}
 
 // checkCompanion reports why the vectors of property could not have the given companion.
 func (s *state) checkCompanion(property, companion string) error {
@@ -21,7 +31,7 @@ func (s *state) checkCompanion(property, companion string) error {
 
 // replaceCompanion takes the companion of a vector property, if it has one, off every node. Then it gives each of
 // nodes that still exists its number, under the new name.
-func (tx *Tx) replaceCompanion(ctx context.Context, property, name string, nodes []uint32, numbers []int64) error {
+func (tx *Tx) replaceCompanion(ctx context.Context, property, name string, nodes *roaring.Bitmap, numbers []int64) error {
 	old, stale := tx.change.catalog.Columns[property].Companion, roaring.New()
 	if old != "" {
 		err := tx.PropertyValues(old, tx.change.set(liveSet), func(node uint32, _ any) error { stale.Add(node); return nil })
@@ -37,18 +47,20 @@ func (tx *Tx) replaceCompanion(ctx context.Context, property, name string, nodes
 		return tx.editRecord(node, func(stored record) record { return stored.patched(record{fields: fields}) })
 	}
 	if old == name {
-		stale.AndNot(roaring.BitmapOf(nodes...))
+		stale.AndNot(nodes)
 	}
 	for node := range roaring.Values(stale) {
 		if err := set(node, Props{old: nil}); err != nil {
 			return err
 		}
 	}
-	for i, number := range numbers {
-		if !tx.change.set(liveSet).Contains(nodes[i]) {
+	holders := nodes.Iterator()
+	for _, number := range numbers {
+		node := holders.Next()
+		if !tx.change.set(liveSet).Contains(node) {
 			continue
 		}
-		if err := set(nodes[i], Props{name: number}); err != nil {
+		if err := set(node, Props{name: number}); err != nil {
 			return err
 		}
 	}

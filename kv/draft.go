@@ -1,13 +1,15 @@
 package kv
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/cairn/cairn/internal/memory"
+	"github.com/cairn/cairn/internal/parallel"
 	"github.com/cairn/cairn/internal/progress"
 )
 
@@ -15,13 +17,23 @@ import (
 type Draft struct {
 	*Snapshot
 	property string
-	stage    stage
-	changed  *roaring.Bitmap // the nodes at which others have changed the property since; guarded by DB.writer
+	owner    string // the property that this one is a side of, if any
+	stage    *stage
+	*meanwhile
 
-	column  *column
-	holders *roaring.Bitmap
-	numbers Vectors // only the nodes and their companion
-	index   *indexRecord
+	column    *column
+	holders   *roaring.Bitmap
+	companion []int64 // for each of holders
+	index     *indexRecord
+	sides     []*Draft
+	replace   func(*Tx, *roaring.Bitmap) error
+}
+
+// meanwhile is what others have done since a draft began, as sets of nodes. It is guarded by DB.writer.
+type meanwhile struct {
+	changed *roaring.Bitmap // the property was written or removed
+	placed  *roaring.Bitmap // of those, the ones whose last write was [Tx.MarkPlaced]
+	rewired *roaring.Bitmap // an edge was added, changed or removed
 }
 
 // Draft calls prepare, and if that returns nil, publishes what it set in one commit: readers see all of the old or
@@ -37,7 +49,7 @@ func (db *DB) Draft(ctx context.Context, property string, prepare func(*Draft) e
 	if err != nil {
 		return err
 	}
-	d := &Draft{property: property, stage: stage{db: db}, changed: roaring.New()}
+	d := &Draft{property: property, stage: &stage{db: db}, meanwhile: &meanwhile{roaring.New(), roaring.New(), roaring.New()}}
 	db.drafts[d] = true
 	base := db.head
 	base.pin()
@@ -47,7 +59,7 @@ func (db *DB) Draft(ctx context.Context, property string, prepare func(*Draft) e
 		delete(db.drafts, d)
 		<-db.writer
 	}()
-	defer closeInto(&err, &d.stage)
+	defer closeInto(&err, d.stage)
 	err = db.view(base, func(s *Snapshot) error {
 		d.Snapshot = s
 		return prepare(d)
@@ -58,38 +70,67 @@ func (db *DB) Draft(ctx context.Context, property string, prepare func(*Draft) e
 	return db.update(ctx, func(tx *Tx) error { return d.publish(ctx, tx) })
 }
 
+// hear tells the draft of a change that has been applied.
+func (d *Draft) hear(c *change) {
+	d.changed.Or(c.written[d.property])
+	d.placed.AndNot(c.written[d.property])
+	d.placed.Or(c.placedIn(d.property))
+	d.rewired.Or(c.rewired)
+}
+
 // CheckVectors reports why [Draft.SetVectors] would refuse vectors of this kind, so that long work can fail early.
-func (d *Draft) CheckVectors(info VectorInfo) error { return d.state.checkVectorInfo(d.property, info) }
+func (d *Draft) CheckVectors(info VectorInfo) error {
+	return cmp.Or(d.state.checkVectorInfo(d.property, info), d.state.checkOwner(d.property, d.owner))
+}
 
 // SetVectors replaces all vectors of the property, and drops its index unless the draft sets another. It can be
 // called once. report may be nil.
-func (d *Draft) SetVectors(ctx context.Context, info VectorInfo, vectors Vectors, report func(stage string, done, total int64)) error {
-	if err := errors.Join(d.usable(), d.CheckVectors(info)); err != nil {
+func (d *Draft) SetVectors(ctx context.Context, info VectorInfo, vectors VectorSource, report func(stage string, done, total int64)) error {
+	if err := cmp.Or(d.usable(), d.CheckVectors(info)); err != nil {
 		return err
 	}
-	holders := roaring.BitmapOf(vectors.Nodes...)
+	nodes, dim := vectors.Shape()
+	holders := roaring.BitmapOf(nodes...)
 	switch {
 	case d.column != nil:
 		return invalid("the draft already has vectors")
-	case vectors.Dim != info.Dim || len(vectors.Data) != len(vectors.Nodes)*info.Dim:
-		return invalid("%d numbers are not %d vectors of %d dimensions", len(vectors.Data), len(vectors.Nodes), info.Dim)
-	case info.Companion == "" && len(vectors.Companion) > 0, info.Companion != "" && len(vectors.Companion) != len(vectors.Nodes):
-		return invalid("a companion needs a name, and a value for each vector")
-	case holders.AndCardinality(d.state.set(liveSet)) != uint64(len(vectors.Nodes)):
-		return invalid("vectors must belong to distinct nodes that exist")
+	case dim != info.Dim:
+		return invalid("the vectors have %d dimensions, not %d", dim, info.Dim)
+	case !slices.IsSorted(nodes) || holders.AndCardinality(d.state.set(liveSet)) != uint64(len(nodes)):
+		return invalid("vectors must belong to distinct nodes that exist, in order")
 	}
-	if err := checkEntries(vectors.Data); err != nil {
+	space := d.db.newSpace()
+	if err := d.stageVectors(ctx, space, vectors, progress.Start(report, "writing vectors", len(nodes))); err != nil {
 		return err
 	}
-	space, meter := d.db.newSpace(), progress.Start(report, "writing vectors", len(vectors.Nodes))
-	err := d.stage.writeVectors(ctx, space, len(vectors.Nodes), info.Dim, meter, func(i int) (uint32, []float32) {
-		return vectors.Nodes[i], vectors.Row(i)
+	info.SideOf = d.owner
+	d.column, d.holders = &column{info, space, d.state.edgeWrites}, holders
+	return nil
+}
+
+func (d *Draft) stageVectors(ctx context.Context, space uint32, vectors VectorSource, meter *progress.Meter) error {
+	const readBytes = 1 << 20
+	nodes, dim := vectors.Shape()
+	return parallel.Ranges(ctx, d.db.threads, len(nodes), max(1, tableBytes/2/(4*dim)), func(_, from, end int) error {
+		defer meter.Add(end - from)
+		return d.stage.write(func(to sink) error {
+			var room []float32
+			prefix := numberedKey(spacePrefix, space)
+			for some := range slices.Chunk(nodes[from:end], readBytes/(4*dim)) {
+				rows, err := vectors.Rows(from, from+len(some), &room)
+				if err := cmp.Or(err, checkEntries(rows)); err != nil {
+					return err
+				}
+				for i, node := range some {
+					if err := to.Set(bigEndian.AppendUint32(prefix, node), memory.Bytes(rows[i*dim:][:dim])); err != nil {
+						return err
+					}
+				}
+				from += len(some)
+			}
+			return nil
+		})
 	})
-	if err == nil {
-		d.column, d.holders = &column{info, space}, holders
-		d.numbers = Vectors{Nodes: slices.Clone(vectors.Nodes), Companion: slices.Clone(vectors.Companion)}
-	}
-	return err
 }
 
 // SetIndex replaces the index over the property. It must describe the draft's vectors if it has any, and otherwise
@@ -105,29 +146,58 @@ func (d *Draft) SetIndex(build IndexBuilder) error {
 	return err
 }
 
+// OnPlaced has place called inside the commit that publishes the draft's vectors, with the nodes that were placed
+// meanwhile and that those lack. Their old vectors came from the old model, and go with it.
+func (d *Draft) OnPlaced(place func(tx *Tx, nodes *roaring.Bitmap) error) { d.replace = place }
+
 func (d *Draft) publish(ctx context.Context, tx *Tx) error {
 	c, then := tx.change, d.state.catalog
 	if d.column != nil {
-		if err := c.checkVectorInfo(d.property, d.column.VectorInfo); err != nil {
-			return err
-		}
-		if err := tx.replaceCompanion(ctx, d.property, d.column.Companion, d.numbers.Nodes, d.numbers.Companion); err != nil {
-			return err
-		}
-	} else if old, now := then.Columns[d.property], c.catalog.Columns[d.property]; old.Space != now.Space ||
+		return d.publishVectors(ctx, tx)
+	}
+	if old, now := then.Columns[d.property], c.catalog.Columns[d.property]; old.Space != now.Space ||
 		old.Metric != now.Metric || then.Indexes[d.property].Space != c.catalog.Indexes[d.property].Space {
 		return fmt.Errorf("the index over %q: %w", d.property, ErrConflict)
 	}
 	if err := d.stage.ingest(ctx); err != nil {
 		return err
 	}
-	if d.column != nil {
-		if err := d.swapColumn(tx); err != nil {
+	c.setIndex(d.property, *d.index, d.changed)
+	return nil
+}
+
+func (d *Draft) publishVectors(ctx context.Context, tx *Tx) error {
+	c, all := tx.change, append([]*Draft{d}, d.sides...)
+	for _, part := range all {
+		if part.column == nil {
+			return invalid("the side %q has no vectors", part.property)
+		}
+		if err := cmp.Or(c.checkVectorInfo(part.property, part.column.VectorInfo), c.checkOwner(part.property, part.owner)); err != nil {
 			return err
 		}
 	}
-	if d.index != nil {
-		c.setIndex(d.property, *d.index, d.changed)
+	if err := tx.replaceCompanion(ctx, d.property, d.column.Companion, d.holders, d.companion); err != nil {
+		return err
+	}
+	if err := d.stage.ingest(ctx); err != nil {
+		return err
+	}
+	for _, side := range c.catalog.sidesOf(d.property) {
+		if !slices.ContainsFunc(d.sides, func(kept *Draft) bool { return kept.property == side }) {
+			c.dropColumn(side)
+		}
+	}
+	for _, part := range all {
+		if err := part.swapColumn(tx); err != nil {
+			return err
+		}
+	}
+	c.written[d.property].Clear() // These are old writes. Another draft has heard of those that came in its time.
+	if d.column.trained() {
+		c.editSet(rewiredSet(d.column.Space)).Or(d.rewired)
+	}
+	if lost := roaring.AndNot(roaring.And(d.placed, c.set(liveSet)), d.holders); d.replace != nil && !lost.IsEmpty() {
+		return d.replace(tx, lost)
 	}
 	return nil
 }
@@ -137,11 +207,12 @@ func (d *Draft) swapColumn(tx *Tx) error {
 	c := tx.change
 	redo := map[uint32][]float32{}
 	if c.catalog.Columns[d.property].Dim == d.column.Dim {
-		for node := range roaring.Values(d.changed) {
+		written := roaring.AndNot(d.changed, d.placed)
+		for node := range roaring.Values(written) {
 			redo[node] = nil
 		}
-		err := tx.ScanVectors(d.property, d.changed, func(node uint32, vector []float32) error {
-			redo[node] = append([]float32(nil), vector...)
+		err := tx.ScanVectors(d.property, written, func(node uint32, vector []float32) error {
+			redo[node] = slices.Clone(vector)
 			return nil
 		})
 		if err != nil {
@@ -152,14 +223,15 @@ func (d *Draft) swapColumn(tx *Tx) error {
 		redo[node] = nil
 	}
 	c.dropColumn(d.property)
-	c.setColumn(d.property, d.column.VectorInfo, d.column.Space)
+	c.setColumn(d.property, *d.column)
 	c.editSet(spaceSet(d.column.Space)).Or(d.holders)
+	if d.index != nil {
+		c.setIndex(d.property, *d.index, noNodes)
+	}
 	for node, vector := range redo {
-		d.changed.Add(node)
 		if err := tx.writeVector(d.property, node, vector); err != nil {
 			return err
 		}
 	}
-	c.written[d.property].Clear() // These are old writes. Another draft has heard of those that came in its time.
 	return nil
 }

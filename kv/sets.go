@@ -10,17 +10,19 @@ import (
 type setID struct{ kind, id uint32 }
 
 const (
-	liveKind  = 'a' // the nodes that exist
-	labelKind = 'l' // the nodes with a label
-	spaceKind = 's' // for a column, the nodes that have a vector; for an index, those changed since it was built
+	liveKind    = 'a' // the nodes that exist
+	labelKind   = 'l' // the nodes with a label
+	spaceKind   = 's' // for a column, the nodes that have a vector; for an index, those changed since it was built
+	rewiredKind = 'r' // for a trained column, the nodes whose edges have changed since
 
 	setChunkBits = 12
 )
 
 var liveSet = setID{kind: liveKind}
 
-func labelSet(label uint16) setID { return setID{labelKind, uint32(label)} }
-func spaceSet(space uint32) setID { return setID{spaceKind, space} }
+func labelSet(label uint16) setID   { return setID{labelKind, uint32(label)} }
+func spaceSet(space uint32) setID   { return setID{spaceKind, space} }
+func rewiredSet(space uint32) setID { return setID{rewiredKind, space} }
 
 func (id setID) prefix() []byte {
 	return bigEndian.AppendUint32([]byte{setPrefix, byte(id.kind)}, id.id)

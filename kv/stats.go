@@ -17,6 +17,10 @@ type Stats struct {
 type VectorStats struct {
 	VectorInfo
 	Nodes int64 `json:"nodes"`
+	// For a trained property, EdgesChanged counts the edges added, changed or removed since training began, and Stale
+	// the nodes that have a vector from before their edges last changed.
+	EdgesChanged int64 `json:"edges_changed"`
+	Stale        int64 `json:"stale"`
 }
 
 // Stats returns the counts. It reads nothing from disk.
@@ -39,7 +43,12 @@ func (s *Snapshot) Stats() Stats {
 		stats.Edges += count
 	}
 	for property, column := range known.Columns {
-		stats.Vectors[property] = VectorStats{column.VectorInfo, size(spaceSet(column.Space))}
+		counts := VectorStats{VectorInfo: column.VectorInfo, Nodes: size(spaceSet(column.Space))}
+		if column.trained() {
+			counts.EdgesChanged = int64(s.state.edgeWrites - column.EdgeWrites)
+			counts.Stale = int64(s.state.set(spaceSet(column.Space)).AndCardinality(s.state.set(rewiredSet(column.Space))))
+		}
+		stats.Vectors[property] = counts
 	}
 	return stats
 }

@@ -85,6 +85,9 @@ func (tx *Tx) writeEdge(owner uint32, arc Arc, props []byte) error {
 		}
 	}
 	arc = arc.withProps(props)
+	tx.change.edgeWrites++
+	tx.change.rewire(owner)
+	tx.change.rewire(arc.Node)
 	tx.queue(owner, arc)
 	tx.queue(arc.Node, arc.mirror(owner))
 	return nil

@@ -42,19 +42,9 @@ type VectorInfo struct {
 	// Companion names an ordinary property that was made with the vectors, such as their communities. It is theirs:
 	// it goes when they are replaced or dropped.
 	Companion string `json:"companion,omitempty"`
+	// SideOf names the vector property that this one belongs to, if any; see [Draft.Side].
+	SideOf string `json:"side_of,omitempty"`
 }
-
-// Vectors are the vectors of many nodes.
-type Vectors struct {
-	Nodes []uint32 // ascending
-	Dim   int
-	Data  []float32 // a row for each node
-	// Companion is, for [Draft.SetVectors], each node's value of [VectorInfo.Companion].
-	Companion []int64
-}
-
-// Row returns the vector of Nodes[i].
-func (v Vectors) Row(i int) []float32 { return v.Data[i*v.Dim : (i+1)*v.Dim : (i+1)*v.Dim] }
 
 // VectorInfo describes a vector property, or returns [ErrNoVector].
 func (s *Snapshot) VectorInfo(property string) (VectorInfo, error) {
@@ -165,17 +155,17 @@ func (c *change) checkColumnTakes(property string, vector []float32) error {
 }
 
 // setColumn records a vector property. An index that was built for what it held before is dropped.
-func (c *change) setColumn(property string, info VectorInfo, space uint32) {
-	info.Metric = cmp.Or(info.Metric, Cosine)
+func (c *change) setColumn(property string, to column) {
+	to.Metric = cmp.Or(to.Metric, Cosine)
 	c.dropIndex(property)
-	c.editCatalog().Columns[strings.Clone(property)] = column{info, space}
+	c.editCatalog().Columns[strings.Clone(property)] = to
 }
 
 // columnFor returns the column of a vector property, and starts one if need be. A new one has an empty index, so
 // that its vectors are in the journal until there are enough to build one from.
 func (db *DB) columnFor(c *change, property string, dim int) column {
 	if _, exists := c.catalog.Columns[property]; !exists {
-		c.setColumn(property, VectorInfo{Dim: dim}, db.newSpace())
+		c.setColumn(property, column{VectorInfo: VectorInfo{Dim: dim}, Space: db.newSpace()})
 		c.setIndex(strings.Clone(property), indexRecord{Space: db.newSpace()}, noNodes)
 	}
 	return c.catalog.Columns[property]
@@ -192,7 +182,7 @@ func (db *DB) defineVectors(c *change, property string, dim int, metric Metric) 
 	if metric != "" && metric != column.Metric {
 		_, indexed := c.catalog.Indexes[property]
 		column.Metric = metric
-		if c.setColumn(property, column.VectorInfo, column.Space); indexed {
+		if c.setColumn(property, column); indexed {
 			c.setIndex(property, indexRecord{Space: db.newSpace()}, c.set(spaceSet(column.Space)))
 		}
 	}
@@ -208,22 +198,25 @@ func (tx *Tx) DefineVectors(property string, dim int, metric Metric) error {
 	return tx.db.defineVectors(tx.change, property, dim, metric)
 }
 
-// DropVectors removes a vector property from every node, with its index and companion, or returns [ErrNoVector].
+// DropVectors removes a vector property from every node, with its index, companion and sides, or returns [ErrNoVector].
 func (tx *Tx) DropVectors(property string) error {
 	_, err := tx.column(property)
-	if err := cmp.Or(tx.ready(), err); err != nil {
+	if err := cmp.Or(tx.ready(), err, tx.change.checkOwner(property, "")); err != nil {
 		return err
 	}
-	if err := tx.replaceCompanion(context.Background(), property, "", nil, nil); err != nil {
+	if err := tx.replaceCompanion(context.Background(), property, "", noNodes, nil); err != nil {
 		return err
 	}
-	tx.change.dropColumn(property)
+	for _, name := range append(tx.Sides(property), property) {
+		tx.change.dropColumn(name)
+	}
 	return nil
 }
 
 func (c *change) dropColumn(property string) {
 	if column, exists := c.catalog.Columns[property]; exists {
 		c.editSet(spaceSet(column.Space)).Clear()
+		c.editSet(rewiredSet(column.Space)).Clear()
 		c.dropIndex(property)
 		delete(c.editCatalog().Columns, property)
 	}
