@@ -50,15 +50,16 @@ func (db *DB) lockWriter(ctx context.Context) (unlock func(), err error) {
 	if db.gate.shut.Load() {
 		return nil, ErrClosed
 	}
-	if err := db.failed(); err != nil {
-		return nil, err
-	}
 	select {
 	case db.writer <- struct{}{}:
-		return sync.OnceFunc(func() { <-db.writer }), nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	if err := db.failed(); err != nil {
+		<-db.writer
+		return nil, err
+	}
+	return sync.OnceFunc(func() { <-db.writer }), nil
 }
 
 func (db *DB) begin() (*Tx, error) {
@@ -113,6 +114,7 @@ func (db *DB) advance(c *change) *version {
 	for draft := range db.drafts {
 		draft.changed.Or(c.written[draft.property])
 	}
+	db.reclaimLater(c.droppedSpaces())
 	db.unpin(db.head)
 	db.head = db.capture(c.state)
 	db.head.pin()

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
+	"io"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/bloom"
-	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/cairn/cairn/internal/parallel"
@@ -27,99 +26,100 @@ type Options struct {
 	Threads int
 	// CacheBytes is the size of the cache of stored blocks. Zero means 64 MiB.
 	CacheBytes int64
+	// FS holds the database and its backups. Nil means the operating system's files.
+	FS FS
 }
+
+// An FS is a file system. Pebble has one in memory, and one that fails on demand.
+type FS = vfs.FS
 
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
-	path     string
-	threads  int
-	disk     vfs.FS
-	settings *pebble.Options
-	store    *pebble.DB
-	gate     gate
-	failure  atomic.Pointer[error] // why no more writes are taken
-	ids      idCache
-	current  atomic.Pointer[version] // the latest that is on disk
+	path      string
+	threads   int
+	disk      markedFS
+	lock      io.Closer
+	settings  *pebble.Options
+	gate      gate
+	failure   atomic.Pointer[error] // why no more writes are taken
+	unwritten sync.Map              // by path, the bytes of the tables that a failure kept from the disk
+	ids       idCache
+	current   atomic.Pointer[version] // the latest that is on disk
 
 	writer chan struct{} // holds a token while someone writes, and guards head and drafts
 	head   *version      // the latest applied, which may still await its sync
 	drafts map[*Draft]bool
 
+	// The store is replaced by one who holds both the writer's token and storeMu, so either is enough to use it.
+	storeMu sync.Mutex
+	store   store
+	retired []store // replaced, but perhaps still read by old snapshots
+
 	lastSpace atomic.Uint32
 	lastTable atomic.Uint64
 
-	mu       sync.Mutex
-	versions map[*version]bool
+	mu         sync.Mutex
+	versions   map[*version]bool
+	dropped    []uint32 // the spaces that still take room on disk
+	reclaiming *time.Timer
 }
 
 // Open opens the database in the folder at path, and creates it if the folder is missing or empty. A folder that
 // holds anything else is left untouched. options may be nil.
 func Open(path string, options *Options) (*DB, error) {
-	db, err := open(vfs.Default, path, *cmp.Or(options, &Options{}))
+	o := *cmp.Or(options, &Options{})
+	db, err := open(o.disk(), path, o)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
 	return db, nil
 }
 
+func (o Options) disk() vfs.FS { return cmp.Or(o.FS, vfs.Default) }
+
 func open(disk vfs.FS, path string, options Options) (*DB, error) {
-	if err := prepareFolder(disk, path, !options.ReadOnly && !options.MustExist); err != nil {
+	db, isNew, err := claimFolder(disk, path, options)
+	if err != nil {
 		return nil, err
 	}
-	if disk == vfs.Default {
-		// Within one process, Pebble tells that a folder is in use only by its name.
-		absolute, err := filepath.Abs(path)
-		if err != nil {
-			return nil, err
-		}
-		if path, err = filepath.EvalSymlinks(absolute); err != nil {
-			return nil, err
-		}
+	if err = db.openStore(isNew); err == nil && isNew {
+		err = finishFolder(db.disk, db.path)
 	}
-	lock, err := pebble.LockDirectory(path, disk)
-	if _, cannotCreate := errors.AsType[*fs.PathError](err); cannotCreate {
-		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("%w: one program opens it at a time, so wait for the other to finish or stop it", ErrInUse)
+	if err == nil {
+		err = db.recover()
 	}
-	db := &DB{
-		path:     path,
-		disk:     disk,
-		threads:  parallel.Threads(options.Threads),
-		writer:   make(chan struct{}, 1),
-		drafts:   map[*Draft]bool{},
-		versions: map[*version]bool{},
-	}
-	db.settings = db.pebbleOptions(disk, lock, options)
-	if db.store, err = pebble.Open(path, db.settings); err != nil {
-		return nil, errors.Join(cmp.Or(db.failed(), classify(err)), lock.Close())
-	}
-	if err := cmp.Or(db.failed(), db.recover(), db.failed()); err != nil {
+	if err = cmp.Or(db.failed(), err); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
-func (db *DB) pebbleOptions(disk vfs.FS, lock *pebble.Lock, options Options) *pebble.Options {
-	settings := &pebble.Options{
-		FS:                 guardedFS{disk, db},
-		Lock:               lock,
-		ReadOnly:           options.ReadOnly,
-		FormatMajorVersion: pebble.FormatTableFormatV6,
-		CacheSize:          cmp.Or(options.CacheBytes, 64<<20),
-		MemTableSize:       16 << 20,
-		Logger:             quietLogger{db},
-		// Without this listener a damaged block ends the process. With it, the read returns an error.
-		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
+// claimFolder locks the folder at path, and returns a database that has no store yet.
+func claimFolder(disk vfs.FS, path string, options Options) (db *DB, isNew bool, err error) {
+	db = &DB{
+		disk:     markedFS{disk},
+		threads:  parallel.Threads(options.Threads),
+		writer:   make(chan struct{}, 1),
+		drafts:   map[*Draft]bool{},
+		versions: map[*version]bool{},
 	}
-	// Later levels inherit from the first.
-	settings.Levels[0] = pebble.LevelOptions{
-		BlockSize:    16 << 10,
-		FilterPolicy: bloom.FilterPolicy(10),
-		Compression:  func() *sstable.CompressionProfile { return sstable.SnappyCompression },
+	db.settings = db.pebbleOptions(options)
+	db.lastTable.Store(rand.Uint64() >> 24) // Work that Close cut short may still be tidying up under its own names.
+	create := !options.ReadOnly && !options.MustExist
+	if isNew, err = inspectFolder(db.disk, path, create); err == nil && isNew {
+		err = startFolder(db.disk, path)
 	}
-	settings.EnsureDefaults()
-	return settings
+	if err == nil {
+		db.path, db.lock, err = lockFolder(disk, path)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	// Another program may have made the database while this one had no lock.
+	if isNew, err = inspectFolder(db.disk, path, create); err != nil {
+		return nil, false, errors.Join(err, db.Close())
+	}
+	return db, isNew, nil
 }
 
 // recover reads the latest state, and clears away what an interrupted Load or Draft left.
@@ -135,36 +135,34 @@ func (db *DB) recover() error {
 	if db.settings.ReadOnly {
 		return nil
 	}
-	if err := db.dropUnusedSpaces(boot); err != nil {
-		return err
-	}
-	disk := db.disk
-	scratch := disk.PathJoin(db.path, scratchFolder)
-	if err := disk.RemoveAll(scratch); err != nil {
-		return err
-	}
-	return disk.MkdirAll(scratch, 0o755)
+	return db.dropUnusedSpaces(boot)
 }
 
 // Close closes the database. Transactions and snapshots that are still open fail from then on with [ErrClosed].
 // Closing twice does nothing.
-func (db *DB) Close() error {
+func (db *DB) Close() (err error) {
 	if !db.gate.close() {
 		return nil
 	}
 	db.mu.Lock()
-	defer db.mu.Unlock()
-	var err error
 	for v := range db.versions {
 		err = errors.Join(err, v.records.Close())
 	}
 	clear(db.versions)
-	return errors.Join(err, db.store.Close(), db.settings.Lock.Close())
+	if db.reclaiming != nil {
+		db.reclaiming.Stop()
+	}
+	db.mu.Unlock()
+	if db.store.DB != nil {
+		db.exciseDropped()
+		err = errors.Join(err, db.closeStore(), db.removeRetired(db.retired))
+	}
+	return errors.Join(err, db.lock.Close())
 }
 
 // fail stops all further writes, because what is on disk is no longer known.
 func (db *DB) fail(cause error) error {
-	err := fmt.Errorf("storage failed; reopen the database: %w", cause)
+	err := fmt.Errorf("no more writes are taken until the database is reopened: %w", classify(cause))
 	db.failure.CompareAndSwap(nil, &err)
 	return db.failed()
 }
@@ -174,22 +172,4 @@ func (db *DB) failed() error {
 		return *err
 	}
 	return nil
-}
-
-// quietLogger keeps Pebble from logging, and from ending the host program. Pebble carries on after Fatalf as if all
-// were well, so that too stops further writes.
-type quietLogger struct{ db *DB }
-
-func (quietLogger) Infof(string, ...any)  {}
-func (quietLogger) Errorf(string, ...any) {}
-func (l quietLogger) Fatalf(format string, args ...any) {
-	_ = l.db.fail(fmt.Errorf(format, args...))
-}
-
-// classify makes Pebble's reports of damage match ErrCorrupt.
-func classify(err error) error {
-	if err != nil && pebble.IsCorruptionError(err) {
-		return fmt.Errorf("%w: %w", ErrCorrupt, err)
-	}
-	return err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -14,41 +15,48 @@ import (
 const FormatVersion = 1
 
 const (
-	// The version stands in a file of its own, so that a folder is known to be ours before Pebble touches it.
+	// The version stands in a file of its own, so that a folder is known to be ours before Pebble touches it. It is the
+	// first file of a new database, and gets its final name when that is complete.
 	formatFile    = "CAIRN"
 	newFormatFile = formatFile + ".new"
 	formatLine    = "cairn format %d\n"
 
-	// scratchFolder holds tables until they are ingested. It is emptied on opening.
+	lockFile = "LOCK"
+	// scratchFolder holds tables until they are ingested, and other temporary files. It is emptied on opening.
 	scratchFolder = "scratch"
+	// checkpointsFolder holds the progress of unfinished training.
+	checkpointsFolder = "checkpoints"
 )
 
-// prepareFolder makes sure that path is a database of a known format, and starts one in a missing or empty folder if
-// create is set.
-func prepareFolder(disk vfs.FS, path string, create bool) error {
+// inspectFolder makes sure that path is a database of a known format, or, if create is set, a place for a new one.
+func inspectFolder(disk vfs.FS, path string, create bool) (isNew bool, err error) {
 	info, err := disk.Stat(path)
 	var files []string
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		return err
+		return false, err
 	case !info.IsDir():
-		return fmt.Errorf("%w: it is a file, and a database is a folder", ErrNotDatabase)
+		return false, fmt.Errorf("%w: it is a file, and a database is a folder", ErrNotDatabase)
 	default:
 		if files, err = disk.List(path); err != nil {
-			return err
+			return false, err
 		}
 	}
+	foreign := func(name string) bool { return name != newFormatFile && name != lockFile && !isMade(name) }
 	switch {
 	case slices.Contains(files, formatFile):
-		return checkFormat(disk, path)
-	case slices.ContainsFunc(files, func(name string) bool { return name != newFormatFile }):
-		return fmt.Errorf("%w: the folder holds other files", ErrNotDatabase)
+		return false, checkFormat(disk, path)
+	case len(files) > 0 && !slices.Contains(files, newFormatFile), slices.ContainsFunc(files, foreign):
+		return false, fmt.Errorf("%w: the folder holds other files", ErrNotDatabase)
 	case !create:
-		return fmt.Errorf("no database here: %w", fs.ErrNotExist)
+		return false, fmt.Errorf("no database here: %w", fs.ErrNotExist)
 	}
-	return writeFormat(disk, path)
+	return true, nil
 }
+
+// isMade tells the folders that making a database puts in its own.
+func isMade(name string) bool { return name == scratchFolder || name == storeName(1) }
 
 func checkFormat(disk vfs.FS, path string) (err error) {
 	file, err := disk.Open(disk.PathJoin(path, formatFile))
@@ -56,10 +64,18 @@ func checkFormat(disk vfs.FS, path string) (err error) {
 		return err
 	}
 	defer closeInto(&err, file)
-	var format int
-	if _, err := fmt.Fscanf(file, formatLine, &format); err != nil {
-		return fmt.Errorf("%w: its %s file is unreadable: %w", ErrNotDatabase, formatFile, err)
+	line, err := io.ReadAll(io.LimitReader(file, 64))
+	if err != nil {
+		return err
 	}
+	var format int
+	if _, err := fmt.Sscanf(string(line), formatLine, &format); err != nil || format < 1 {
+		return fmt.Errorf("%w: its %s file says %q", ErrNotDatabase, formatFile, line)
+	}
+	return checkVersion(format)
+}
+
+func checkVersion(format int) error {
 	if format > FormatVersion {
 		return fmt.Errorf("%w: it has format %d and this version reads up to %d; upgrade Cairn",
 			ErrNewerFormat, format, FormatVersion)
@@ -67,27 +83,82 @@ func checkFormat(disk vfs.FS, path string) (err error) {
 	return nil
 }
 
-func writeFormat(disk vfs.FS, path string) error {
-	if err := disk.MkdirAll(path, 0o755); err != nil {
+// startFolder marks path as a database in the making.
+func startFolder(disk vfs.FS, path string) error {
+	if err := makeFolder(disk, path, 0o755); err != nil {
 		return err
 	}
-	name := disk.PathJoin(path, newFormatFile)
-	file, err := disk.Create(name, vfs.WriteCategoryUnspecified)
+	file, err := disk.OpenReadWrite(disk.PathJoin(path, newFormatFile), vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(file, formatLine, FormatVersion)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	return errors.Join(err, file.Sync(), file.Close(), syncFolder(disk, path))
+}
+
+func finishFolder(disk vfs.FS, path string) error {
+	if err := disk.Rename(disk.PathJoin(path, newFormatFile), disk.PathJoin(path, formatFile)); err != nil {
 		return err
 	}
-	if err := disk.Rename(name, disk.PathJoin(path, formatFile)); err != nil {
+	return syncFolder(disk, path)
+}
+
+// makeFolder makes a folder, and any above it, so that they outlast a power cut.
+func makeFolder(disk vfs.FS, path string, mode fs.FileMode) error {
+	path = disk.PathJoin(path) // This drops a final slash.
+	parent := disk.PathDir(path)
+	if _, err := disk.Stat(parent); errors.Is(err, fs.ErrNotExist) && parent != path {
+		if err := makeFolder(disk, parent, 0o755); err != nil {
+			return err
+		}
+	}
+	if err := disk.MkdirAll(path, mode); err != nil {
 		return err
 	}
+	return syncFolder(disk, parent)
+}
+
+func syncFolder(disk vfs.FS, path string) error {
 	folder, err := disk.OpenDir(path)
 	if err != nil {
 		return err
 	}
 	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// removeEntries removes from a folder, if it exists, the entries that unwanted picks.
+func removeEntries(disk vfs.FS, folder string, unwanted func(name string) bool) error {
+	names, err := disk.List(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !unwanted(name) })
+	for _, name := range names {
+		err = errors.Join(err, disk.RemoveAll(disk.PathJoin(folder, name)))
+	}
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	return syncFolder(disk, folder)
+}
+
+// lockFolder also returns the folder's one true name, by which alone Pebble tells that this process has it open.
+func lockFolder(disk vfs.FS, path string) (_ string, lock io.Closer, err error) {
+	if disk == vfs.Default {
+		if path, err = filepath.Abs(path); err == nil {
+			path, err = filepath.EvalSymlinks(path)
+		}
+		if err != nil {
+			return "", nil, classify(err)
+		}
+	}
+	lock, err = disk.Lock(disk.PathJoin(path, lockFile))
+	if _, cannotCreate := errors.AsType[*fs.PathError](err); cannotCreate {
+		return "", nil, classify(err)
+	} else if err != nil {
+		return "", nil, fmt.Errorf("%w: one program opens it at a time, so wait for the other to finish, stop it, or open a backup", ErrInUse)
+	}
+	return path, lock, nil
 }
 
 // closeInto is for defer: it closes c, and reports a failure unless *err already holds one.

@@ -22,6 +22,12 @@ var (
 	ErrNotDatabase = errors.New("not a Cairn database")
 	ErrNewerFormat = errors.New("written by a newer Cairn")
 	ErrCorrupt     = errors.New("the database is damaged")
+	// ErrIO is a failure of the disk. If it hit a commit, that commit may or may not be there on reopening.
+	ErrIO = errors.New("storage failed")
+	// ErrDiskFull is the [ErrIO] of a disk or quota that has no room left.
+	ErrDiskFull = fmt.Errorf("%w: the disk is full", ErrIO)
+	// ErrNotErased says that nodes were deleted, but that traces of them remain. Erasing no nodes finishes the work.
+	ErrNotErased = errors.New("deleted, but not yet erased from the files")
 )
 
 // Limits. Input past one of them is refused with [ErrInvalid].

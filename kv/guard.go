@@ -7,17 +7,19 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// Pebble cannot survive a failed write to its log or its manifest: it exits or panics, in goroutines of its own. So a
-// guardedFS does not tell it. It records the first failure in the DB, which every commit consults before it reports
-// success, and from then on lets no change reach the disk, which stays as a crash at that moment would have left it.
+// Pebble cannot survive a failed write to its log or its manifest: it exits or panics, in goroutines of its own. And it
+// repeats a failed flush for ever, while writers and Open wait. So a guardedFS does not tell it. It records the first
+// failure in the DB, which every commit consults before it reports success, and from then on lets no change reach the
+// disk, which stays as a crash at that moment would have left it. What Pebble then flushes is kept in memory, so that
+// reads go on.
 //
-// Tables are written unguarded. Pebble copes with failures there, and a table that no manifest names is ignored.
+// Other tables are written unguarded. Pebble copes with failures there, and ignores a table that no manifest names.
 type guardedFS struct {
 	vfs.FS
 	db *DB
 }
 
-func isTable(name string) bool { return strings.HasSuffix(name, ".sst") }
+const flushCategory vfs.DiskWriteCategory = "pebble-memtable-flush"
 
 // guard runs a change to the disk, unless one has failed.
 func (db *DB) guard(change func() error) {
@@ -28,10 +30,7 @@ func (db *DB) guard(change func() error) {
 	}
 }
 
-func (g guardedFS) open(name string, open func() (vfs.File, error)) (file vfs.File, err error) {
-	if isTable(name) {
-		return open()
-	}
+func (g guardedFS) open(open func() (vfs.File, error)) (file vfs.File, err error) {
 	g.db.guard(func() error {
 		file, err = open()
 		return err
@@ -43,15 +42,32 @@ func (g guardedFS) open(name string, open func() (vfs.File, error)) (file vfs.Fi
 }
 
 func (g guardedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return g.open(name, func() (vfs.File, error) { return g.FS.Create(name, category) })
+	if strings.HasSuffix(name, ".sst") && category != flushCategory {
+		if err := g.db.failed(); err != nil {
+			return nil, err
+		}
+		return g.FS.Create(name, category)
+	}
+	file, err := g.open(func() (vfs.File, error) { return g.FS.Create(name, category) })
+	if category == flushCategory {
+		file = &flushedTable{File: file, db: g.db, name: name}
+	}
+	return file, err
+}
+
+func (g guardedFS) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
+	if table, kept := g.db.unwritten.Load(name); kept {
+		return vfs.NewMemFile(table.([]byte)), nil
+	}
+	return g.FS.Open(name, options...)
 }
 
 func (g guardedFS) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return g.open(name, func() (vfs.File, error) { return g.FS.ReuseForWrite(old, name, category) })
+	return g.open(func() (vfs.File, error) { return g.FS.ReuseForWrite(old, name, category) })
 }
 
 func (g guardedFS) OpenDir(name string) (vfs.File, error) {
-	return g.open("", func() (vfs.File, error) { return g.FS.OpenDir(name) })
+	return g.open(func() (vfs.File, error) { return g.FS.OpenDir(name) })
 }
 
 func (g guardedFS) Rename(old, name string) error {
@@ -102,4 +118,25 @@ func (f guardedFile) Close() error {
 		_ = f.db.fail(err)
 	}
 	return nil
+}
+
+// A flushedTable holds on to its bytes until they are known to be on disk.
+type flushedTable struct {
+	vfs.File
+	db      *DB
+	name    string
+	written []byte
+}
+
+func (f *flushedTable) Write(p []byte) (int, error) {
+	f.written = append(f.written, p...)
+	return f.File.Write(p)
+}
+
+func (f *flushedTable) Close() error {
+	err := f.File.Close()
+	if f.db.failed() != nil {
+		f.db.unwritten.Store(f.name, f.written)
+	}
+	return err
 }

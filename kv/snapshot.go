@@ -97,7 +97,7 @@ func (s *Snapshot) iterate(keys span, use func(*pebble.Iterator) error) error {
 	if readErr != nil { // It comes first, since it is the cause of whatever use made of a missing record.
 		return classify(readErr)
 	}
-	return classify(err)
+	return err
 }
 
 // scan passes each record in keys to visit, which must keep neither slice.

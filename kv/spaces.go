@@ -1,7 +1,9 @@
 package kv
 
 import (
+	"context"
 	"slices"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -51,5 +53,57 @@ func (db *DB) dropUnusedSpaces(from *Snapshot) error {
 		return err
 	}
 	db.lastSpace.Store(slices.Max(slices.Concat(used, unused, []uint32{0})))
-	return deleteSpaces(db.store, unused)
+	db.dropped = unused
+	db.exciseDropped()
+	return nil
+}
+
+// reclaimPause is how often dropped spaces are looked at while a snapshot still reads them.
+const reclaimPause = 100 * time.Millisecond
+
+// reclaimLater gives back the room of spaces once no snapshot reads them. A range deletion alone frees it only when a
+// compaction happens to pass.
+func (db *DB) reclaimLater(spaces []uint32) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.dropped = append(db.dropped, spaces...); len(db.dropped) == 0 || db.reclaiming != nil {
+		return
+	}
+	db.reclaiming = time.AfterFunc(reclaimPause, func() {
+		if db.gate.enter() != nil {
+			return
+		}
+		defer db.gate.leave()
+		db.exciseDropped()
+		db.mu.Lock()
+		db.reclaiming = nil
+		db.mu.Unlock()
+		db.reclaimLater(nil)
+	})
+}
+
+// exciseDropped cuts out of the store the dropped spaces that no version names. That reads and rewrites next to
+// nothing, but takes the records from snapshots too.
+func (db *DB) exciseDropped() {
+	var named, unread []uint32
+	db.mu.Lock()
+	for v := range db.versions {
+		named = append(named, v.catalog.spaces()...)
+	}
+	db.dropped = slices.DeleteFunc(db.dropped, func(space uint32) bool {
+		if slices.Contains(named, space) {
+			return false
+		}
+		unread = append(unread, space)
+		return true
+	})
+	db.mu.Unlock()
+	db.storeMu.Lock()
+	defer db.storeMu.Unlock()
+	for _, space := range unread {
+		keys := spaceSpan(space)
+		db.guard(func() error {
+			return db.store.Excise(context.Background(), pebble.KeyRange{Start: keys.start, End: keys.end})
+		})
+	}
 }

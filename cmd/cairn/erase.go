@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn"
+	"github.com/cairn/cairn/kv"
+)
+
+func init() { moreCommands = append(moreCommands, (*app).eraseCommand) }
+
+func (a *app) eraseCommand() *cobra.Command {
+	var deleted bool
+	cmd := &cobra.Command{
+		Use:   "erase DB ID...",
+		Short: "Remove nodes for good, down to the files",
+		Long: `Remove nodes for good, with their properties, edges and vectors, down to the files.
+
+This rebuilds indexes and rewrites the database, so name many nodes at once. It needs room for a second copy.
+It cannot reach backups and exports, or what the vectors of other nodes learned from these.`,
+		Example: "  cairn erase shop.db ana ben\n  cairn erase shop.db --deleted",
+		Args:    takesDatabase(math.MaxInt32),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ids := args[1:]
+			if len(ids) == 0 && !deleted {
+				return errors.New("name the nodes to erase, or use --deleted for those that were deleted earlier")
+			}
+			return a.reportErased(len(ids), a.withDB(args[0], cairn.Options{MustExist: true}, func(db *cairn.DB) error {
+				return db.Erase(cmd.Context(), ids, a.progress())
+			}))
+		},
+	}
+	cmd.Flags().BoolVar(&deleted, "deleted", false, "erase what was deleted earlier, without naming a node")
+	return cmd
+}
+
+func (a *app) reportErased(count int, err error) error {
+	switch {
+	case errors.Is(err, kv.ErrNotErased): // Unwrapped, since an interruption here has not left the database as it was.
+		return fmt.Errorf("%s; finish with --deleted", err.Error())
+	case errors.Is(err, cairn.ErrNoNode):
+		return fmt.Errorf("%w; nothing was erased. For a node that was deleted earlier, use --deleted", err)
+	case err == nil && count == 0:
+		a.say("erased what was deleted earlier")
+	case err == nil:
+		a.say("erased the named nodes, and what was deleted earlier")
+	}
+	return err
+}
