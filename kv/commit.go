@@ -112,7 +112,7 @@ func (tx *Tx) commit(unlock func()) error {
 // advance makes a change that Pebble has applied the base of the next one, and returns it pinned for publish.
 func (db *DB) advance(c *change) *version {
 	for draft := range db.drafts {
-		draft.changed.Or(c.written[draft.property])
+		draft.hear(c)
 	}
 	db.reclaimLater(c.droppedSpaces())
 	db.unpin(db.head)
