@@ -28,7 +28,8 @@ type similarFlags struct {
 	where, params, labels     []string
 	types, show               []string
 	anyLabel, unlinked, exact bool
-	why                       bool
+	why, recommend, complete  bool
+	byType                    string
 	threshold, effort         float64
 }
 
@@ -42,7 +43,8 @@ A node is left out of its own answer, which holds nodes of its label unless --la
 --where says otherwise. Conditions never cost results: there are k rows, or as many as match.`,
 		Example: `  cairn similar shop.db dune
   cairn similar shop.db dune -k 5 --where "n.price < 20 AND n.title CONTAINS 'Mars'" --show title,price
-  cairn similar shop.db ana --label Book --unlinked --why
+  cairn similar shop.db ana --recommend --why
+  cairn similar teams.db ana bo --complete
   cairn similar shop.db --like dune --like solaris --unlike emma
   cairn similar shop.db --all --out neighbours.csv`,
 		Args: takesDatabase(math.MaxInt),
@@ -53,6 +55,9 @@ A node is left out of its own answer, which holds nodes of its label unless --la
 	f.set.StringVar(&f.property, "property", query.DefaultProperty, "the vector property to search")
 	f.set.StringVar(&f.queries, "queries", "", "a `file` of ids, one a line, or of vectors")
 	f.set.BoolVar(&f.all, "all", false, "ask about every node that has a vector")
+	f.set.BoolVar(&f.recommend, "recommend", false, "list what each node is likeliest to be linked to and is not yet, such as items for a user")
+	f.set.BoolVar(&f.complete, "complete", false, "list the nodes likeliest to form a hyperedge with all the given ids")
+	f.set.StringVar(&f.byType, "by-type", "", "judge by the edges of this `type`, in a multiplex embedding")
 	f.set.StringArrayVar(&f.liked, "like", nil, "make one list from all the nodes given by this flag (`id`)")
 	f.set.StringArrayVar(&f.disliked, "unlike", nil, "with --like, steer away from this node (`id`); repeatable")
 	f.set.StringVar(&f.combine, "combine", "mean", "with --like, score by the liked nodes' mean or by the nearest")
@@ -62,7 +67,7 @@ A node is left out of its own answer, which holds nodes of its label unless --la
 	f.set.BoolVar(&f.anyLabel, "any-label", false, "list nodes of any label")
 	f.set.IntVar(&f.within, "within", 0, "list only nodes at most this many `hops` away")
 	f.set.BoolVar(&f.unlinked, "unlinked", false, "list only nodes that have no edge to the query")
-	f.set.StringArrayVar(&f.types, "type", nil, "for --within and --unlinked, count only edges of this `type`; repeatable")
+	f.set.StringArrayVar(&f.types, "type", nil, "for --within, --unlinked and --recommend, count only edges of this `type`; repeatable")
 	f.set.Float64Var(&f.threshold, "threshold", 0, "list only nodes with this `score` or a better one")
 	f.set.BoolVar(&f.exact, "exact", false, "score every vector instead of using the index")
 	f.set.Float64Var(&f.effort, "effort", 1, "above 1 for more recall, below for more speed")
@@ -71,8 +76,11 @@ A node is left out of its own answer, which holds nodes of its label unless --la
 	f.set.StringVar(&f.out, "out", "", "write to this `file`: .csv, .json or .txt, optionally .gz")
 	cmd.MarkFlagsMutuallyExclusive("label", "any-label")
 	cmd.MarkFlagsMutuallyExclusive("exact", "effort")
+	cmd.MarkFlagsMutuallyExclusive("recommend", "complete")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		f.ids = args[1:]
+		if f.ids = args[1:]; f.complete && len(f.liked) == 0 {
+			f.ids, f.liked = nil, f.ids
+		}
 		search, err := f.search()
 		if err != nil {
 			return err
@@ -85,21 +93,29 @@ A node is left out of its own answer, which holds nodes of its label unless --la
 func (f similarFlags) check() error {
 	sources := slices.DeleteFunc([]bool{len(f.ids) > 0, f.queries != "", f.all, len(f.liked) > 0}, func(given bool) bool { return !given })
 	switch {
+	case f.complete && len(f.liked) == 0:
+		return errors.New("--complete needs the ids of the hyperedge's other members")
 	case len(sources) != 1:
 		return errors.New("ask in one way: with ids, --queries, --all or --like")
 	case len(f.liked) == 0 && (len(f.disliked) > 0 || f.set.Changed("combine")):
 		return errors.New("--unlike and --combine go with --like")
 	case f.combine != "mean" && f.combine != "nearest":
 		return fmt.Errorf("--combine must be mean or nearest, not %q", f.combine)
-	case len(f.types) > 0 && !f.unlinked && !f.set.Changed("within"):
-		return errors.New("--type goes with --within or --unlinked")
+	case len(f.types) > 0 && !f.unlinked && !f.recommend && !f.set.Changed("within"):
+		return errors.New("--type goes with --within, --unlinked or --recommend; for likeness in one edge type, give --by-type")
 	}
 	return nil
 }
 
 func (f similarFlags) search() (query.Search, error) {
 	params, err := parseParams(f.params)
-	search := query.Like(f.liked...).Unlike(f.disliked...).In(f.property).Top(f.k).Effort(f.effort).Show(f.show...)
+	start := query.Like
+	if f.recommend {
+		start = query.For
+	} else if f.complete {
+		start = query.Completing
+	}
+	search := start(f.liked...).Unlike(f.disliked...).In(f.property).Top(f.k).Effort(f.effort).Show(f.show...)
 	for _, condition := range f.where {
 		search = search.Where(condition, params)
 	}
@@ -112,8 +128,11 @@ func (f similarFlags) search() (query.Search, error) {
 	if f.set.Changed("within") {
 		search = search.Within(f.within, f.types...)
 	}
-	if f.unlinked {
+	if f.unlinked || f.recommend {
 		search = search.Unlinked(f.types...)
+	}
+	if f.set.Changed("by-type") {
+		search = search.ByType(f.byType)
 	}
 	if f.set.Changed("threshold") {
 		search = search.Threshold(f.threshold)
