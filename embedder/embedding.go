@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -27,7 +28,7 @@ type embedding struct {
 type column struct {
 	property string // under which it can be searched
 	metric   kv.Metric
-	holders  *roaring.Bitmap
+	holders  func() *roaring.Bitmap // always the same set, which must not be modified
 	// vector returns [kv.ErrNoVector] for a node that has none. The result must not be modified.
 	vector func(node uint32) ([]float32, error)
 }
@@ -37,12 +38,16 @@ func storedEmbedding(s *kv.Snapshot, indexes *index.Cache, property string) *emb
 		c := &column{property: property}
 		if name != "" {
 			c.property = sideProperty(property, name)
+			if info, _ := s.VectorInfo(c.property); info.SideOf != property {
+				return nil, fmt.Errorf("%w: %q has no part %q", kv.ErrNoVector, property, c.property)
+			}
 		}
 		vectors, err := indexes.Vectors(s, c.property)
 		if err != nil {
 			return nil, err
 		}
-		c.metric, c.holders, c.vector = vectors.Info().Metric, s.VectorSet(c.property), vectors.Vector
+		c.metric, c.vector = vectors.Info().Metric, vectors.Vector
+		c.holders = sync.OnceValue(func() *roaring.Bitmap { return s.VectorSet(c.property) })
 		return c, nil
 	}
 	return &embedding{snapshot: s, property: property, side: side, stored: func() ([]byte, error) { return s.Model(property) }}
@@ -64,7 +69,8 @@ func (t *trained) embedding(s *kv.Snapshot) *embedding {
 }
 
 func columnOf(vectors kv.Vectors, metric kv.Metric) *column {
-	return &column{metric: metric, holders: roaring.BitmapOf(vectors.Nodes...), vector: func(node uint32) ([]float32, error) {
+	holders := roaring.BitmapOf(vectors.Nodes...)
+	return &column{metric: metric, holders: func() *roaring.Bitmap { return holders }, vector: func(node uint32) ([]float32, error) {
 		if row, found := slices.BinarySearch(vectors.Nodes, node); found {
 			return vectors.Row(row), nil
 		}

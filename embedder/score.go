@@ -42,7 +42,7 @@ type judge interface {
 	aim(Question) (Aim, error)
 }
 
-// A judging method scores by more than the metric of its vectors.
+// A judging method scores by more than the metric of its vectors. Its model always has a side.
 type judging interface {
 	judge(*embedding) (judge, error)
 }
@@ -53,9 +53,11 @@ func OpenScorer(s *kv.Snapshot, indexes *index.Cache, property string) (*Scorer,
 	if err != nil {
 		return nil, err
 	}
-	record, err := ProvenanceOf(info)
-	if err != nil {
-		return nil, err
+	var record *Provenance
+	if len(s.Sides(property)) > 0 { // Decoding the record would take a good part of a plain search's time.
+		if record, err = ProvenanceOf(info); err != nil {
+			return nil, err
+		}
 	}
 	return newScorer(storedEmbedding(s, indexes, property), record)
 }
@@ -156,7 +158,7 @@ func (sc *Scorer) ScoreNodes(nodes []uint32, edgeType string) (float32, error) {
 	}
 	e := sc.embedding
 	for _, node := range nodes {
-		if e.main.holders.Contains(node) {
+		if e.main.holders().Contains(node) {
 			continue
 		}
 		_, err := e.main.vector(node)
