@@ -21,6 +21,8 @@ type idPage struct {
 	starts [idsPerPage + 1]uint32
 }
 
+type idList []string
+
 // idCache is a direct-mapped cache that all snapshots share. That is sound because a node's id never changes: a page
 // from another moment may lack an id, which sends the reader to its own snapshot, but cannot hold a wrong one.
 type idCache [cachedIDPages]atomic.Pointer[idPage]

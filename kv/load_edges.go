@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/cairn/cairn/internal/parallel"
@@ -111,6 +112,7 @@ type edgeWorker struct {
 	changed      tally
 	unchanged    tally
 	removed      tally
+	rewired      roaring.Bitmap
 	lastSerial   uint64
 	changedNodes []uint32 // the hyperedges whose weight changed
 }
@@ -133,6 +135,7 @@ func (l *Loader) writeGraph(ctx context.Context) (counts Counts, err error) {
 		l.updated.AddMany(w.changedNodes)
 		for number, name := range c.catalog.Types.list {
 			typ := uint16(number)
+			c.edgeWrites += uint64(w.added.of(typ) + w.changed.of(typ) + w.removed.of(typ))
 			if c.edges.add(typ, w.added.of(typ)-w.removed.of(typ)); name != MemberType {
 				counts.Added += w.added.of(typ)
 				counts.Updated += w.changed.of(typ)
@@ -144,7 +147,11 @@ func (l *Loader) writeGraph(ctx context.Context) (counts Counts, err error) {
 	if l.options.DryRun {
 		return counts, nil
 	}
-	return counts, l.pass(ctx, "writing reverse edges", workers, inPrefix, mirrors, l.writeNumbers, l.writeRecords)
+	err = l.pass(ctx, "writing reverse edges", workers, inPrefix, mirrors, l.writeNumbers, l.writeRecords)
+	for _, w := range workers {
+		c.rewireAll(&w.rewired)
+	}
+	return counts, err
 }
 
 // pass writes the lists of one direction, and beside them a table for each of others.
@@ -188,6 +195,9 @@ func (w *edgeWorker) writePart(chunks *pebble.Iterator, prefix byte, p part, sou
 					return err
 				}
 				edits = w.edits
+			}
+			if len(edits) > 0 {
+				w.rewired.Add(owner.node)
 			}
 			if err := w.lists.apply(lists, stored, owner, edits); err != nil {
 				return err

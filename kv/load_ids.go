@@ -4,7 +4,7 @@ import "github.com/RoaringBitmap/roaring/v2"
 
 // HasNode reports whether the database or the load so far has a node with this id.
 func (l *Loader) HasNode(id string) (bool, error) {
-	_, found, err := l.lookUp(id)
+	_, found, err := l.LookUp(id)
 	return found, err
 }
 
@@ -16,7 +16,8 @@ func (l *Loader) UnlistedNodes() int {
 	return l.NewNodes() - int(l.listed.CardinalityInRange(uint64(l.change.base.nextNode), uint64(l.change.nextNode)))
 }
 
-func (l *Loader) lookUp(id string) (node uint32, found bool, err error) {
+// LookUp returns the number that a node has, or will have after the load.
+func (l *Loader) LookUp(id string) (node uint32, found bool, err error) {
 	return l.findID(id, l.ids.key(id))
 }
 

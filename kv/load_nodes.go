@@ -91,7 +91,7 @@ func (l *Loader) AddHyperedge(hyperedge Hyperedge) error {
 	id := hyperedgeID(stem, position)
 	if l.options.Append {
 		var err error
-		if id, position, err = freeHyperedgeID(stem, position, l.lookUp); err != nil {
+		if id, position, err = freeHyperedgeID(stem, position, l.LookUp); err != nil {
 			return l.must(err)
 		}
 	}

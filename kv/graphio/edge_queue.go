@@ -13,13 +13,22 @@ type edgeQueue struct {
 type edgeBatch struct {
 	edges []kv.Edge
 	lines []int
+	bytes int // roughly, of their properties
 }
 
-const batchEdges = 8192
+const (
+	batchEdges = 8192
+	batchBytes = 2 << 20
+)
 
 func (q *edgeQueue) add(line int, edge *kv.Edge) error {
 	q.filling.edges, q.filling.lines = append(q.filling.edges, *edge), append(q.filling.lines, line)
-	if len(q.filling.edges) < batchEdges {
+	if edge.Props != nil {
+		for _, value := range edge.Props {
+			q.filling.bytes += roughSize(value)
+		}
+	}
+	if len(q.filling.edges) < batchEdges && q.filling.bytes < batchBytes {
 		return nil
 	}
 	if q.loader.Threads() == 1 {
@@ -55,6 +64,22 @@ func (b *edgeBatch) load(loader *kv.Loader) error {
 	if err != nil {
 		err = atLine(b.lines[added], err)
 	}
-	b.edges, b.lines = b.edges[:0], b.lines[:0]
+	if b.bytes > 0 { // Otherwise they would stay alive behind a shorter batch.
+		clear(b.edges)
+	}
+	b.edges, b.lines, b.bytes = b.edges[:0], b.lines[:0], 0
 	return err
+}
+
+func roughSize(value any) int {
+	const boxed = 48
+	switch value := value.(type) {
+	case string:
+		return boxed + len(value)
+	case []float32:
+		return boxed + 4*len(value)
+	case []any:
+		return boxed * (1 + len(value))
+	}
+	return boxed
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cairn/cairn/internal/jsonvalue"
 )
 
 // An outColumn knows what its values ask of a format.
@@ -104,13 +106,13 @@ func (c *outColumn) typeIn(awkward awkwardness, hasLists bool) valueType {
 // appendAs spells a value of a type that has a plain text.
 func appendAs(to []byte, typ valueType, value any) ([]byte, error) {
 	if typ == jsonType {
-		return appendJSON(to, value)
+		return jsonvalue.Append(to, value)
 	}
 	switch value := value.(type) {
 	case string:
 		return append(to, value...), nil
 	case float64:
-		return appendFloat(to, value), nil
+		return jsonvalue.AppendFloat(to, value), nil
 	case time.Time:
 		text, err := value.AppendText(to)
 		if err != nil {

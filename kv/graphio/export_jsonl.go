@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+
+	"github.com/cairn/cairn/internal/jsonvalue"
 )
 
 // writeJSONLines writes a line such as {"kind":"node","id":"ana","labels":["User"],"properties":{"age":31}}.
@@ -28,7 +30,7 @@ func writeJSONLines(w io.Writer, tables []*outTable) error {
 					line, err = appendAs(append(line, '"'), timeType, value)
 					line = append(line, '"')
 				} else {
-					line, err = appendJSON(line, value)
+					line, err = jsonvalue.Append(line, value)
 				}
 				if err != nil {
 					return err

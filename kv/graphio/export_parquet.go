@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/cairn/cairn/internal/jsonvalue"
 )
 
 var parquetTypes = map[valueType]parquet.Node{
@@ -67,7 +69,7 @@ func appendParquet(to parquet.Row, column int, typ valueType, value any) (parque
 	case value == nil:
 		return append(to, parquet.NullValue().Level(0, absent, column)), nil
 	case typ == jsonType:
-		text, err := appendJSON(nil, value)
+		text, err := jsonvalue.Append(nil, value)
 		return append(to, parquet.ByteArrayValue(text).Level(0, present, column)), err
 	case typ == vectorType:
 		for i, entry := range value.([]float32) {

@@ -20,7 +20,7 @@ func (r *reading) importFeatures() error {
 	property := cmp.Or(r.Property, DefaultFeatures)
 	r.note("into the property %s", property)
 	var cutter splitter
-	seen, width := idSet{}, 0
+	width := 0
 	err := r.eachLine(func(_ int, line string) error {
 		if isComment(line) {
 			return nil
@@ -47,8 +47,8 @@ func (r *reading) importFeatures() error {
 		default:
 			props[property], err = parseDense(words[1:])
 		}
-		if err == nil && !r.Merge {
-			err = seen.add(words[0])
+		if err == nil {
+			err = r.checkUndescribed(words[0])
 		}
 		if r.report.Rows++; err != nil {
 			return err

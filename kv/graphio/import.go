@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -20,8 +21,10 @@ import (
 type ImportOptions struct {
 	// Strict refuses an id that is neither in a node file nor in the database.
 	Strict bool
+	// Open, if set, takes the place of [os.Open] for every file that the import reads or looks for.
+	Open func(path string) (*os.File, error) `json:"-"`
 	// Progress, if set, is told how many bytes of each file are read.
-	Progress func(stage string, done, total int64)
+	Progress func(stage string, done, total int64) `json:"-"`
 }
 
 // An ImportReport says how the files were read. The load's own report says what changed.
@@ -46,6 +49,8 @@ type reading struct {
 	unlisted map[string]int // under Strict, the first line that names each id that the file has not listed so far
 	vectors  map[string]int // the dimensions of the vector properties among its nodes
 	hasEdges bool
+
+	described roaring.Bitmap // the nodes that a file of features or vectors has had a row for
 }
 
 var kindOrder = []Kind{Nodes, Edges, Hyperedges, Features, Vectors}
@@ -56,7 +61,7 @@ func Import(ctx context.Context, loader *kv.Loader, files []File, options Import
 	im := &importer{loader: loader, options: options, spaces: map[string]bool{}}
 	byKind := func(a, b File) int { return slices.Index(kindOrder, a.Kind) - slices.Index(kindOrder, b.Kind) }
 	for _, file := range slices.SortedStableFunc(slices.Values(files), byKind) {
-		err := withSource(ctx, file, options.Progress, func(s *source) error {
+		err := withSource(ctx, file, options, func(s *source) error {
 			r := &reading{importer: im, source: s, queue: edgeQueue{loader: loader}, unlisted: map[string]int{}, vectors: map[string]int{}}
 			err := r.read()
 			if err = cmp.Or(r.queue.drain(), err); err == nil { // What is queued comes from earlier lines.
@@ -162,55 +167,6 @@ func (r *reading) addRow(from *row) error {
 	return r.loader.AddKeyedEdge(edge, from.columns[from.key].name)
 }
 
-// checkSpace catches the id space that was given to the nodes and not to their edges, or the other way round.
-func (r *reading) checkSpace(id, space string) error {
-	if len(r.spaces) == 0 && space == "" {
-		return r.checkStoredSpaces(id)
-	}
-	if len(r.spaces) == 0 || r.spaces[space] || space != "" && !r.spaces[""] {
-		return nil
-	}
-	if known, err := r.loader.HasNode(id); known || err != nil {
-		return err
-	}
-	if space == "" {
-		if prefix, _, _ := strings.Cut(id, ":"); r.spaces[prefix] {
-			return nil
-		}
-		return fmt.Errorf("the node files have id spaces (%s), but the end %.80q has none; give --from-space and --to-space",
-			strings.Join(slices.Sorted(maps.Keys(r.spaces)), ", "), id)
-	}
-	if bare, err := r.loader.HasNode(strings.TrimPrefix(id, space+":")); !bare || err != nil {
-		return err
-	}
-	return fmt.Errorf("the end %.80q is in an id space that no node file has; give its node file --id-space %s", id, space)
-}
-
-// checkStoredSpaces catches a bare id that an earlier import stored in an id space. Spaces are not recorded, so they
-// are read off the first node of each label.
-func (r *reading) checkStoredSpaces(id string) error {
-	if known, err := r.loader.HasNode(id); known || err != nil {
-		return err
-	}
-	before := r.loader.Before()
-	sets := []*roaring.Bitmap{before.NodeSet()}
-	for _, label := range slices.Sorted(maps.Keys(before.Stats().Labels)) {
-		sets = append(sets, before.NodeSet(label))
-	}
-	for _, nodes := range slices.DeleteFunc(sets, (*roaring.Bitmap).IsEmpty) {
-		first, err := before.ID(nodes.Minimum())
-		if err != nil {
-			return err
-		}
-		if space, _, spaced := strings.Cut(first, ":"); spaced {
-			if known, err := r.loader.HasNode(inSpace(space, id)); known || err != nil {
-				return cmp.Or(err, fmt.Errorf("the end %.80q has no id space, but the database has %.80q; give --from-space and --to-space", id, inSpace(space, id)))
-			}
-		}
-	}
-	return nil
-}
-
 func (r *reading) requireListed(line int, ids ...string) error {
 	if err := r.queue.drain(); err != nil {
 		return err
@@ -236,7 +192,20 @@ func (r *reading) describeNode(id string, props kv.Props) error {
 			return err
 		}
 	}
-	return r.loader.PutNode(kv.Node{ID: id, Labels: r.Labels, Props: props})
+	if err := r.loader.PutNode(kv.Node{ID: id, Labels: r.Labels, Props: props}); err != nil {
+		return err
+	}
+	node, _, err := r.loader.LookUp(id)
+	r.described.Add(node)
+	return err
+}
+
+func (r *reading) checkUndescribed(id string) error {
+	node, found, err := r.loader.LookUp(inSpace(r.IDSpace, id))
+	if found && !r.Merge && r.described.Contains(node) {
+		return fmt.Errorf("the id %.80q is listed twice; give --merge to keep the last", id)
+	}
+	return err
 }
 
 func (r *reading) addNode(node kv.Node, space string) error {

@@ -5,18 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"time"
 
-	"github.com/cairn/cairn/kv"
-)
-
-// In JSON a float always has a point or an exponent, and the types that JSON lacks are objects with one of these keys.
-const (
-	timeKey   = "$time"
-	vectorKey = "$vector"
-	sparseKey = "$sparse"
+	"github.com/cairn/cairn/internal/jsonvalue"
 )
 
 func parseJSON(text string) (parsed any, err error) {
@@ -67,83 +58,14 @@ func parseJSONValue(text string) (any, error) {
 	return fromJSON(parsed)
 }
 
-// fromJSON turns parsed JSON into a property's value. An ordinary object is kept as its text.
-func fromJSON(parsed any) (_ any, err error) {
-	switch parsed := parsed.(type) {
-	case json.Number:
-		if whole, err := parsed.Int64(); err == nil {
-			return whole, nil
-		}
-		if !strings.ContainsAny(string(parsed), ".eE") {
-			return string(parsed), nil // A float would round it.
-		}
-		return parsed.Float64()
-	case []any:
-		for i := 0; i < len(parsed) && err == nil; i++ {
-			parsed[i], err = fromJSON(parsed[i])
-		}
-		return parsed, err
-	case map[string]any:
-		return fromJSONObject(parsed)
-	}
-	return parsed, nil
-}
-
-func fromJSONObject(object map[string]any) (any, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(object); err != nil {
-		return nil, err
-	}
-	if len(object) != 1 || object[timeKey] == nil && object[vectorKey] == nil && object[sparseKey] == nil {
-		return strings.TrimSpace(text.String()), nil
-	}
-	var tagged struct {
-		Time   time.Time `json:"$time"`
-		Vector []float32 `json:"$vector"`
-		Sparse kv.Sparse `json:"$sparse"`
-	}
-	err := json.Unmarshal([]byte(text.String()), &tagged)
-	switch {
-	case object[timeKey] != nil:
-		return tagged.Time, err
-	case object[vectorKey] != nil:
-		return tagged.Vector, err
-	}
-	return tagged.Sparse, err
-}
-
-// appendJSON writes a stored value so that fromJSON gives it back.
-func appendJSON(to []byte, value any) (_ []byte, err error) {
-	switch typed := value.(type) {
-	case float64:
-		return appendFloat(to, typed), nil
-	case []any:
-		to = append(to, '[')
-		for i := 0; i < len(typed) && err == nil; i++ {
-			if i > 0 {
-				to = append(to, ',')
-			}
-			to, err = appendJSON(to, typed[i])
-		}
-		return append(to, ']'), err
-	case time.Time:
-		value = map[string]any{timeKey: value}
-	case []float32:
-		value = map[string]any{vectorKey: value}
-	case kv.Sparse:
-		value = map[string]any{sparseKey: value}
-	}
-	encoded, err := json.Marshal(value)
-	return append(to, encoded...), err
-}
-
-// appendFloat writes a number that does not read as an integer.
-func appendFloat(to []byte, number float64) []byte {
-	text := strconv.FormatFloat(number, 'g', -1, 64)
-	if !strings.ContainsAny(text, ".e") {
-		text += ".0"
-	}
-	return append(to, text...)
+// fromJSON turns parsed JSON into a property's value. An ordinary object, or an integer that a float would round, is
+// kept as its text.
+func fromJSON(parsed any) (any, error) {
+	return jsonvalue.Decode(parsed, func(other any) (any, error) {
+		var text strings.Builder
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		err := encoder.Encode(other)
+		return strings.TrimSpace(text.String()), err
+	})
 }

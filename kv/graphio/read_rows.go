@@ -22,7 +22,7 @@ type Row struct {
 // once and first, and then each row to visit, in order. Ends, members and types are found as [Import] finds them; the
 // other cells are only text. A fault in the file, or an error from header or visit, is returned as an [*Error].
 func ReadRows(ctx context.Context, file File, header func(names []string) error, visit func(Row) error) error {
-	return withSource(ctx, file, nil, func(s *source) error {
+	return withSource(ctx, file, ImportOptions{}, func(s *source) error {
 		read, err := s.textRows()
 		if err != nil {
 			return err

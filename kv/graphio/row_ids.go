@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,8 +17,10 @@ import (
 // rowIDs gives ids to the rows of a vector file that has none.
 type rowIDs struct {
 	*reading
-	listed    []string
-	mustExist bool // other files of the import have named nodes, and the row numbers have to be among them
+	next      func() (id string, more bool) // nil without a file of ids, which is read in step with the vectors
+	stop      func()
+	failure   error // of that file
+	mustExist bool  // other files of the import have named nodes, and the row numbers have to be among them
 }
 
 const (
@@ -41,29 +44,74 @@ func trimZipped(path string) string {
 // idsSuffix is where an export puts the ids of a format that has no place for them.
 var idsSuffix = map[string]string{".npy": ".ids.txt", ".tsv": ".metadata.tsv"}
 
-func (r *reading) newRowIDs() (*rowIDs, error) {
-	rows := &rowIDs{reading: r, mustExist: r.IDs == "" && r.loader.NewNodes() > 0}
-	if suffix := idsSuffix[outfile.Extension(r.Path)]; r.IDs == "" && r.Reader == nil && suffix != "" {
-		if _, err := os.Stat(beside(r.Path, suffix)); err == nil {
-			r.IDs, r.Header = beside(r.Path, suffix), cmp.Or(r.Header, "no")
-		}
+// Paths returns the files that an import of f opens: Path unless Reader is set, and any file of ids.
+func (f File) Paths() (paths []string) {
+	if f.Reader == nil {
+		paths = append(paths, f.Path)
 	}
-	if r.IDs == "" || r.IDs == rowNumbers {
-		return rows, nil
+	if ids := cmp.Or(f.IDs, f.idsBeside(ImportOptions{})); f.Kind == Vectors && ids != "" && ids != rowNumbers {
+		paths = append(paths, ids)
 	}
-	r.note("ids from %s", r.IDs)
-	rows.listed = []string{}
-	seen := idSet{}
+	return paths
+}
+
+// idsBeside returns the file of ids that an export left beside f, or nothing.
+func (f File) idsBeside(options ImportOptions) string {
+	suffix := idsSuffix[outfile.Extension(f.Path)]
+	if f.IDs != "" || f.Reader != nil || suffix == "" {
+		return ""
+	}
+	file, err := options.open(beside(f.Path, suffix))
+	if errors.Is(err, fs.ErrNotExist) {
+		return ""
+	} else if err == nil {
+		_ = file.Close() // Nothing was written.
+	}
+	return beside(f.Path, suffix)
+}
+
+func (r *reading) newRowIDs() *rowIDs {
+	rows := &rowIDs{reading: r, mustExist: r.IDs == "" && r.loader.NewNodes() > 0, stop: func() {}}
+	if path := r.idsBeside(r.options); path != "" {
+		r.IDs, r.Header = path, cmp.Or(r.Header, "no")
+	}
+	if r.IDs != "" && r.IDs != rowNumbers {
+		r.note("ids from %s", r.IDs)
+		rows.next, rows.stop = iter.Pull(rows.readFile)
+	}
+	return rows
+}
+
+func (r *rowIDs) readFile(yield func(id string) bool) {
 	add := func(id string) error {
-		rows.listed = append(rows.listed, strings.Clone(id))
-		return seen.add(id)
+		err := r.checkUndescribed(id)
+		if err == nil && !yield(id) {
+			return errEnough
+		}
+		return err
 	}
-	return rows, withSource(r.ctx, File{Kind: Nodes, Path: r.IDs, Encoding: r.Encoding}, nil, func(s *source) error {
+	file := File{Kind: Nodes, Path: r.IDs, Encoding: r.Encoding}
+	r.failure = withSource(r.ctx, file, ImportOptions{Open: r.options.Open}, func(s *source) error {
 		if outfile.Extension(s.Path) == ".csv" {
 			return s.readTable(func(r *row) error { return add(r.text(idRole)) })
 		}
 		return s.readIDLines(add)
 	})
+}
+
+// checkNoneLeft refuses a file with more ids than there were vectors.
+func (r *rowIDs) checkNoneLeft() error {
+	if r.next == nil {
+		return nil
+	}
+	ids := r.report.Rows
+	for _, more := r.next(); more; _, more = r.next() {
+		ids++
+	}
+	if r.failure == nil && ids > r.report.Rows {
+		return fmt.Errorf("it has %d vectors, but %s has %d ids", r.report.Rows, r.IDs, ids)
+	}
+	return r.failure
 }
 
 // readIDLines reads an id a line. As in the projector's metadata, several columns have tabs between them and a header.
@@ -83,11 +131,11 @@ func (s *source) readIDLines(add func(id string) error) error {
 }
 
 func (r *rowIDs) id(row int) (string, error) {
-	if r.listed != nil {
-		if row >= len(r.listed) {
-			return "", fmt.Errorf("%s has only %d ids", r.IDs, len(r.listed))
+	if r.next != nil {
+		if id, more := r.next(); more {
+			return id, nil
 		}
-		return r.listed[row], nil
+		return "", cmp.Or(r.failure, fmt.Errorf("%s has only %d ids", r.IDs, row))
 	}
 	if row == 0 {
 		if r.note("the row numbers from 0 are the ids"); r.IDs == "" && r.loader.Before().Stats().Nodes > 0 {

@@ -3,6 +3,7 @@ package graphio
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,19 +41,26 @@ type source struct {
 }
 
 // withSource opens a file for the length of use, and puts its name before any error.
-func withSource(ctx context.Context, file File, report progress.Func, use func(*source) error) error {
-	s := &source{File: file, ctx: ctx, progress: report, report: FileReport{Path: file.Path, Kind: file.Kind}}
+func withSource(ctx context.Context, file File, options ImportOptions, use func(*source) error) error {
+	s := &source{File: file, ctx: ctx, progress: options.Progress, report: FileReport{Path: file.Path, Kind: file.Kind}}
 	defer s.close()
 	s.found, s.chosen = map[string]bool{}, map[string]bool{}
-	return inFile(file.Path, firstError(s.check, s.open, func() error { return use(s) }))
+	return inFile(file.Path, firstError(s.check, func() error { return s.open(options) }, func() error { return use(s) }))
 }
 
-func (s *source) open() (err error) {
+func (o ImportOptions) open(path string) (*os.File, error) {
+	if o.Open != nil {
+		return o.Open(path)
+	}
+	return os.Open(path)
+}
+
+func (s *source) open(options ImportOptions) (err error) {
 	if s.Reader != nil {
 		return s.spool(s.Reader)
 	}
-	if s.data, err = os.Open(s.Path); err != nil {
-		return errors.Unwrap(err)
+	if s.data, err = options.open(s.Path); err != nil {
+		return cmp.Or(errors.Unwrap(err), err)
 	}
 	info, err := s.data.Stat()
 	switch {

@@ -25,7 +25,7 @@ func IsVectorFile(path string) bool {
 // ReadVectors passes each vector of the file at path to visit, with its id, or its row number from 0 if the file has
 // no ids. All have the same dimension. visit must not keep the slice.
 func ReadVectors(ctx context.Context, path string, visit func(id string, vector []float32) error) error {
-	return withSource(ctx, File{Kind: Vectors, Path: path}, nil, func(s *source) error {
+	return withSource(ctx, File{Kind: Vectors, Path: path}, ImportOptions{}, func(s *source) error {
 		return s.readVectors(func(id string, vector []float32) error {
 			if id == "" {
 				return visit(strconv.FormatInt(s.report.Rows, 10), vector)
@@ -76,12 +76,9 @@ func checkDimensions(dim int) error {
 
 func (r *reading) importVectors() error {
 	property := cmp.Or(r.Property, DefaultVectors)
-	rows, err := r.newRowIDs()
-	if err != nil {
-		return err
-	}
-	props, seen := kv.Props{}, idSet{}
-	err = r.readVectors(func(id string, vector []float32) (err error) {
+	rows, props := r.newRowIDs(), kv.Props{}
+	defer rows.stop()
+	err := r.readVectors(func(id string, vector []float32) (err error) {
 		if r.report.Rows == 0 {
 			r.note("%d dimensions, into the property %s", len(vector), property)
 			if err := r.loader.DefineVectors(property, len(vector), r.Metric); err != nil {
@@ -93,8 +90,8 @@ func (r *reading) importVectors() error {
 			id, err = rows.id(int(r.report.Rows))
 		case r.IDs != "":
 			err = errors.New("the file has ids of its own; leave out --ids")
-		case !r.Merge:
-			err = seen.add(id)
+		default:
+			err = r.checkUndescribed(id)
 		}
 		if err != nil {
 			return err
@@ -102,18 +99,8 @@ func (r *reading) importVectors() error {
 		props[property] = vector
 		return r.describeNode(id, props)
 	})
-	if err == nil && rows.listed != nil && len(rows.listed) != int(r.report.Rows) {
-		return fmt.Errorf("it has %d vectors, but %s has %d ids", r.report.Rows, r.IDs, len(rows.listed))
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-type idSet map[string]struct{}
-
-func (s idSet) add(id string) error {
-	if _, again := s[id]; again {
-		return fmt.Errorf("the id %.80q is listed twice; give --merge to keep the last", id)
-	}
-	s[strings.Clone(id)] = struct{}{}
-	return nil
+	return rows.checkNoneLeft()
 }
