@@ -2,148 +2,173 @@ package walkers
 
 import (
 	"context"
-	"math"
-	"sort"
 
 	"github.com/cairn/cairn/internal/memory"
 	"github.com/cairn/cairn/internal/parallel"
 	"github.com/cairn/cairn/internal/random"
 )
 
-// The cache shows one window of the graph at a time: as many consecutive blocks as fit, laid end to end in flat
-// arrays. A graph that fits is a single window, which is read once.
+// The cache shows walkers one window of the graph at a time: consecutive pieces, laid end to end in flat arrays. A
+// graph that fits is a single window, which is read once.
 type cache struct {
-	windows []window
-	shown   int
+	windowBytes int64 // that it was cut for
+	windows     []window
+	guide       []uint32 // by vertex/guideStep, the first window that may have it
 
-	spans   []span // by vertex; empty for those outside the window
-	targets []uint32
-	// The rest is nil if all weights are equal.
-	weights   []float32
-	aliases   []random.Alias // Other is a vertex
-	strengths []float32      // by vertex, the sum of its weights
+	shown *window // nil unless all of one is there
+	first uint32  // the vertex of spans[0]
+	spans []span  // and after them an empty one, which stands for every vertex outside the window
+	block
+	tables
+	spare spareSquads
 }
 
-type window struct{ first, end uint32 }
+type window struct {
+	pieces   []piece
+	vertices interval
+	arcs     int
+	spilt    bool // The scratch file has all of it, so it can be shown in part.
+}
 
-// A span is where a vertex's neighbours lie in the flat arrays: their start in the high half, their count in the low.
+const guideStep = 256
+
+// A span is where a vertex's arcs lie in the flat arrays: their start in the high half, their count in the low.
 type span = uint64
 
 func spanOf(s span) (start, count uint32) { return uint32(s >> 32), uint32(s) }
 
-const (
-	plainArcBytes    = 4
-	weightedArcBytes = 16
-)
+func (c *cache) span(vertex uint32) span { return c.spans[min(vertex-c.first, uint32(len(c.spans)-1))] }
 
-func (g *Graph) startCache(ctx context.Context, surveyed []*block) error {
-	arcBytes := int64(plainArcBytes)
-	if g.evenWeight == 0 {
-		arcBytes = weightedArcBytes
-	}
-	room := min(g.resources.MemoryBytes*3/4/arcBytes, math.MaxUint32)
-	if g.arcs > room {
-		room = min(room, g.resources.MemoryBytes/2/arcBytes) // The other half is for the walks that wait.
-	}
+func (c *cache) holdsAll() bool { return len(c.windows) == 1 && c.shown != nil }
+
+// startCache cuts the graph into windows of about the given bytes, and makes room for the largest.
+func (g *Graph) startCache(windowBytes int64) {
 	c := &g.cache
-	c.windows, c.shown = []window{{}}, -1
-	var filled, largest int64
-	for first := 0; first < g.Len(); first += blockVertices {
-		end, arcs := min(first+blockVertices, g.Len()), int64(0)
-		for _, degree := range g.degrees[first:end] {
-			arcs += int64(degree)
+	*c = cache{windowBytes: windowBytes, windows: []window{{}}}
+	var mostArcs, mostVertices int
+	for i, p := range g.pieces {
+		w := &c.windows[len(c.windows)-1]
+		if len(w.pieces) > 0 && (g.cacheBytes(w.vertices.len()+p.vertices.len(), w.arcs+p.arcs) > windowBytes || int64(w.arcs+p.arcs) > maxWindowArcs) {
+			c.windows = append(c.windows, window{vertices: p.vertices})
+			w = &c.windows[len(c.windows)-1]
 		}
-		if filled > 0 && filled+arcs > room {
-			c.windows, filled = append(c.windows, window{first: uint32(first)}), 0
+		w.pieces, w.vertices.end, w.arcs = g.pieces[i-len(w.pieces):i+1], p.vertices.end, w.arcs+p.arcs
+		mostArcs, mostVertices = max(mostArcs, w.arcs), max(mostVertices, w.vertices.len())
+	}
+	for number, w := range c.windows {
+		for len(c.guide)*guideStep < int(w.vertices.end) {
+			c.guide = append(c.guide, uint32(number))
 		}
-		filled += arcs
-		c.windows[len(c.windows)-1].end, largest = uint32(end), max(largest, filled)
 	}
-	c.spans, c.targets = memory.Huge(make([]span, g.Len())), memory.Huge(make([]uint32, largest))
-	if g.evenWeight == 0 {
-		c.weights, c.aliases, c.strengths = make([]float32, largest), make([]random.Alias, largest), make([]float32, g.Len())
+	c.spans, c.targets = memory.Huge(make([]span, mostVertices+1)), memory.Huge(make([]uint32, mostArcs))
+	if g.clock != "" {
+		c.times = memory.Huge(make([]float64, mostArcs))
 	}
-	return g.show(ctx, 0, surveyed)
+	if g.evenWeight != 0 {
+		return
+	}
+	if c.weights = make([]float32, mostArcs); g.clock != "" {
+		c.tails = memory.Huge(make([]float64, mostArcs))
+	} else {
+		c.aliases, c.strengths = make([]random.Alias, mostArcs), make([]float32, mostVertices)
+		memory.Huge(bytesOf(c.aliases))
+	}
 }
 
-// show brings a window into the cache. Blocks that surveyed lacks are read from the snapshot.
-func (g *Graph) show(ctx context.Context, number int, surveyed []*block) error {
+func (c *cache) windowOf(vertex uint32) uint32 {
+	number := c.guide[vertex/guideStep]
+	for vertex >= c.windows[number].vertices.end {
+		number++
+	}
+	return number
+}
+
+// show brings a window into the cache. One of several is also spilled, with its tables, when it is first shown.
+func (g *Graph) show(ctx context.Context, w *window) error {
 	c := &g.cache
-	if c.shown == number {
+	if c.shown == w {
 		return nil
 	}
-	clear(c.spans)
-	w, start := c.windows[number], uint64(0)
-	for vertex := w.first; vertex < w.end; vertex++ {
-		c.spans[vertex] = start<<32 | uint64(g.degrees[vertex])
-		start += uint64(g.degrees[vertex])
-	}
-	c.shown = -1
-	err := parallel.Ranges(ctx, g.resources.Threads, int(w.end-w.first), blockVertices, func(worker, from, to int) (err error) {
-		first, end := w.first+uint32(from), w.first+uint32(to)
-		var b *block
-		if surveyed != nil {
-			b = surveyed[first/blockVertices]
+	starts := g.aim(w)
+	readers := make([]reader, g.workers())
+	err := parallel.For(ctx, len(readers), len(w.pieces), func(worker, i int) (err error) {
+		p := &w.pieces[i]
+		degrees, offset := g.degrees[p.vertices.first:p.vertices.end], int(p.vertices.first-c.first)
+		laySpans(c.spans[offset:], degrees, starts[i], noVertex)
+		arcs, draws := c.block.slice(starts[i], p.arcs), c.tables.slice(offset, len(degrees), starts[i], p.arcs)
+		if err := g.load(arcs, p, 0, &readers[worker]); err != nil {
+			return err
 		}
-		if b == nil {
-			if b, err = g.readers[worker].read(first, end); err != nil {
-				return err
-			}
+		if p.kept = nil; len(c.windows) > 1 && p.spilt == nil {
+			err = g.spill(p, arcs)
 		}
-		c.place(b, first, end)
-		return nil
+		if g.evenWeight != 0 || err != nil {
+			return err
+		}
+		if p.tabled != nil {
+			return g.scratch.fetch(draws.columns(), p.tabled, 0, 0, 0)
+		}
+		if draws.build(arcs, degrees); len(c.windows) > 1 {
+			p.tabled, err = g.scratch.store(draws.columns())
+		}
+		return err
 	})
 	if err == nil {
-		c.shown = number
+		c.shown, w.spilt = w, len(c.windows) > 1
 	}
 	return err
 }
 
-func (c *cache) place(b *block, first, end uint32) {
-	start, _ := spanOf(c.spans[first])
-	if copy(c.targets[start:], b.targets); c.weights == nil {
-		return
+// showOnly brings some vertices of a spilt window into the cache, for when few walkers wait for it.
+func (g *Graph) showOnly(w *window, vertices []uint32) error {
+	c, starts := &g.cache, g.aim(w)
+	for i, p := range w.pieces {
+		laySpans(c.spans[p.vertices.first-c.first:], g.degrees[p.vertices.first:p.vertices.end], starts[i], 0)
 	}
-	weights := c.weights[start:][:len(b.targets)]
-	for i := copy(weights, b.weights); i < len(weights); i++ {
-		weights[i] = b.lightest
-	}
-	var builder random.AliasBuilder
-	for vertex := first; vertex < end; vertex++ {
-		start, count := spanOf(c.spans[vertex])
-		cells, strength := c.aliases[start:start+count], 0.0
-		builder.Build(cells, c.weights[start:start+count])
-		for i := range cells {
-			cells[i].Other = c.targets[start+cells[i].Other]
-			strength += float64(c.weights[int(start)+i])
+	for _, vertex := range vertices {
+		start, shown := spanOf(c.span(vertex))
+		if shown == g.degrees[vertex] {
+			continue
 		}
-		c.strengths[vertex] = float32(strength)
+		p := &g.pieces[g.pieceOf(vertex)]
+		pieceStart, _ := spanOf(c.span(p.vertices.first))
+		skipped, degree := int(start-pieceStart), g.Degree(vertex)
+		err := g.load(c.block.slice(int(start), degree), p, skipped, nil)
+		if err == nil && g.evenWeight == 0 {
+			draws := c.tables.slice(int(vertex-c.first), 1, int(start), degree)
+			err = g.scratch.fetch(draws.columns(), p.tabled, 8*skipped, 4*int(vertex-p.vertices.first), 8*skipped)
+		}
+		if err != nil {
+			return err
+		}
+		c.spans[vertex-c.first] |= span(degree)
+	}
+	return nil
+}
+
+// aim turns the cache to a window, and returns where the arcs of each of its pieces will start.
+func (g *Graph) aim(w *window) (starts []int) {
+	c := &g.cache
+	c.shown, c.first, c.spans = nil, w.vertices.first, c.spans[:w.vertices.len()+1]
+	c.spans[w.vertices.len()] = 0
+	starts = make([]int, len(w.pieces)+1)
+	for i, p := range w.pieces {
+		starts[i+1] = starts[i] + p.arcs
+	}
+	return starts
+}
+
+// laySpans sets the spans of consecutive vertices. A mask of zero leaves them empty, but in their places.
+func laySpans(spans []span, degrees []uint32, start int, mask uint32) {
+	spans = spans[:len(degrees)]
+	for i, degree := range degrees {
+		spans[i] = span(start)<<32 | span(degree&mask)
+		start += int(degree)
 	}
 }
 
-func (c *cache) windowOf(vertex uint32) int {
-	return sort.Search(len(c.windows), func(i int) bool { return vertex < c.windows[i].end })
-}
-
-// cached is for vertices in the window that is shown.
+// cached is for vertices that the cache shows.
 func (g *Graph) cached(vertex uint32) Neighborhood {
-	start, count := spanOf(g.cache.spans[vertex])
-	neighbors := Neighborhood{Vertices: g.cache.targets[start : start+count], even: g.evenWeight}
-	if g.cache.weights != nil {
-		neighbors.weights = g.cache.weights[start : start+count]
-	}
-	return neighbors
-}
-
-// neighbors is for any vertex, and slow for those outside the window.
-func (g *Graph) neighbors(vertex uint32) (Neighborhood, error) {
-	if _, count := spanOf(g.cache.spans[vertex]); count == g.degrees[vertex] {
-		return g.cached(vertex), nil
-	}
-	reader := blockReader{graph: g}
-	b, err := reader.read(vertex, vertex+1)
-	if err != nil {
-		return Neighborhood{}, err
-	}
-	return Neighborhood{Vertices: b.targets, weights: b.weights}, nil
+	start, count := spanOf(g.cache.span(vertex))
+	return Neighborhood{g.cache.targets[start : start+count], part(g.cache.weights, int(start), int(count)), g.evenWeight}
 }

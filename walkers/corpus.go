@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"math/rand/v2"
 
 	"github.com/cairn/cairn/internal/progress"
 	"github.com/cairn/cairn/internal/random"
 	"github.com/cairn/cairn/internal/refusal"
-	"github.com/cairn/cairn/kv"
 )
 
 // A Plan says which walks to make.
@@ -34,9 +32,11 @@ const (
 
 // A Corpus is the walks of a plan. They are made afresh, and the same, each time that it is read.
 type Corpus struct {
-	graph  *Graph
-	plan   Plan
-	starts []uint32 // shuffled, since training suffers when neighbours come in a row
+	graph, walked *Graph // The second is derived from the first if the rule needs that.
+	plan          Plan
+	size          int64
+	starts        []uint32       // shuffled, since training suffers when neighbours come in a row
+	sources       []random.Alias // if set, draws the starts after the first round
 }
 
 // The purposes for which random streams are drawn from a plan's seed.
@@ -58,8 +58,12 @@ func (p Plan) Check() error {
 	return nil
 }
 
-// Corpus returns the walks of a plan over the graph.
-func (g *Graph) Corpus(plan Plan) (*Corpus, error) {
+// Corpus is [Graph.Walks] without a context.
+func (g *Graph) Corpus(plan Plan) (*Corpus, error) { return g.Walks(context.Background(), plan) }
+
+// Walks returns the walks of a plan over the graph. The rules [Metapaths], [PerType] and [Temporal] read the snapshot
+// again, and their corpus is valid until the graph is walked by another of those.
+func (g *Graph) Walks(ctx context.Context, plan Plan) (c *Corpus, err error) {
 	if err := plan.Check(); err != nil {
 		return nil, err
 	}
@@ -67,20 +71,28 @@ func (g *Graph) Corpus(plan Plan) (*Corpus, error) {
 	if plan.Rule == nil {
 		plan.Rule = ByWeight{}
 	}
-	c := &Corpus{graph: g, plan: plan, starts: make([]uint32, 0, g.Len())}
-	for vertex, degree := range g.degrees {
-		if degree > 0 {
-			c.starts = append(c.starts, uint32(vertex))
+	c = &Corpus{graph: g, walked: g, plan: plan}
+	if rule, is := plan.Rule.(shapedRule); is {
+		if c.walked, err = rule.derive(ctx, g); err != nil {
+			return nil, err
 		}
 	}
-	rand.New(new(random.New(plan.Seed, shuffleStream))).Shuffle(len(c.starts), func(i, j int) {
-		c.starts[i], c.starts[j] = c.starts[j], c.starts[i]
-	})
-	return c, nil
+	if _, err := c.walked.share(0); err != nil {
+		return nil, err
+	}
+	c.listStarts()
+	c.size = int64(len(c.starts)) * int64(plan.Walks)
+	if c.walked.clock != "" {
+		err = c.startOnEdges(ctx)
+	}
+	return c, err
 }
 
 // Len returns the number of walks.
-func (c *Corpus) Len() int64 { return int64(len(c.starts)) * int64(c.plan.Walks) }
+func (c *Corpus) Len() int64 { return c.size }
+
+// Close closes the graph of the corpus, for a caller that was given only this.
+func (c *Corpus) Close() error { return c.graph.Close() }
 
 // A Wave is consecutive walks of a corpus.
 type Wave struct {
@@ -101,24 +113,30 @@ func (w *Wave) Len() int { return len(w.lengths) }
 // Walk returns the vertices of the i-th walk.
 func (w *Wave) Walk(i int) []uint32 { return w.paths[i*w.stride:][:w.lengths[i]] }
 
+// endAt ends a walk at a place of the paths.
+func (w *Wave) endAt(at uint32) { w.lengths[at/uint32(w.stride)] = at%uint32(w.stride) + 1 }
+
 // Stream passes the walks to visit, wave by wave and in order. The next wave overwrites the last.
 func (c *Corpus) Stream(ctx context.Context, visit func(*Wave) error) error {
-	e := newEngine(c)
-	for first := int64(0); first < c.Len(); first += int64(e.waveSize) {
-		if err := e.walk(ctx, first, int(min(int64(e.waveSize), c.Len()-first))); err != nil {
-			return err
-		}
-		if err := visit(&e.wave); err != nil {
-			return err
-		}
+	return c.stream(ctx, 0, 0, visit)
+}
+
+// stream makes the walks from a position on, and leaves visit the reserved bytes of the budget.
+func (c *Corpus) stream(ctx context.Context, first, reserved int64, visit func(*Wave) error) error {
+	e, err := newEngine(c, reserved)
+	if err != nil {
+		return err
 	}
-	return ctx.Err()
+	for ; first < c.size && err == nil; first += int64(e.flightSize) {
+		err = e.fly(ctx, first, int(min(int64(e.flightSize), c.size-first)), visit)
+	}
+	return cmp.Or(err, ctx.Err(), e.close())
 }
 
 // streamAsStage is Stream with progress, for when walking is the whole job.
-func (c *Corpus) streamAsStage(ctx context.Context, visit func(*Wave) error) error {
+func (c *Corpus) streamAsStage(ctx context.Context, reserved int64, visit func(*Wave) error) error {
 	meter := progress.Start(c.graph.resources.Progress, "walking", c.Len())
-	return c.Stream(ctx, func(wave *Wave) error {
+	return c.stream(ctx, 0, reserved, func(wave *Wave) error {
 		defer meter.Add(wave.Len())
 		return visit(wave)
 	})
@@ -128,7 +146,7 @@ func (c *Corpus) streamAsStage(ctx context.Context, visit func(*Wave) error) err
 func (c *Corpus) All(ctx context.Context) iter.Seq2[[]string, error] {
 	errStopped := errors.New("stopped")
 	return func(yield func([]string, error) bool) {
-		err := c.streamAsStage(ctx, func(wave *Wave) (err error) {
+		err := c.streamAsStage(ctx, 0, func(wave *Wave) (err error) {
 			for i := range wave.Len() {
 				ids := make([]string, len(wave.Walk(i)))
 				for at, vertex := range wave.Walk(i) {
@@ -146,32 +164,4 @@ func (c *Corpus) All(ctx context.Context) iter.Seq2[[]string, error] {
 			yield(nil, err)
 		}
 	}
-}
-
-// A Summary describes the walks of a corpus.
-type Summary struct {
-	Walks    int64   `json:"walks"`
-	Steps    int64   `json:"steps"`     // edges followed
-	DeadEnds int64   `json:"dead_ends"` // walks that ended early
-	Reached  float64 `json:"reached"`   // the share of the vertices that are on a walk
-}
-
-// Summarize makes all the walks, and counts them.
-func (c *Corpus) Summarize(ctx context.Context) (Summary, error) {
-	summary, reached := Summary{Walks: c.Len()}, len(c.starts)
-	sinks := map[uint32]bool{} // Only the end of a walk can be a vertex at which none starts.
-	err := c.streamAsStage(ctx, func(wave *Wave) error {
-		for i := range wave.Len() {
-			walk := wave.Walk(i)
-			if summary.Steps += int64(len(walk) - 1); len(walk) < c.plan.Length {
-				summary.DeadEnds++
-			}
-			if c.graph.selection.Direction != kv.Both && c.graph.degrees[walk[len(walk)-1]] == 0 {
-				sinks[walk[len(walk)-1]] = true
-			}
-		}
-		return nil
-	})
-	summary.Reached = float64(reached+len(sinks)) / float64(max(1, c.graph.Len()))
-	return summary, err
 }

@@ -1,8 +1,8 @@
 // Package walkers streams random walks and neighbourhoods from a snapshot, while writes go on.
 //
 // [Open] gives a [Graph]: the chosen nodes, renumbered from zero as vertices, with the weights of parallel edges
-// summed. Its adjacency is read in blocks into a cache of bounded size. [Graph.Corpus] describes a set of walks, which
-// are made in waves and never held whole.
+// summed. Its adjacency is decoded once, into memory if it fits and otherwise into a temporary file. [Graph.Walks]
+// describes a set of walks, which follow a [Rule], and are made in waves and never held whole.
 //
 // Every walk has a random stream of its own, so a seed gives the same walks whatever the threads and the memory.
 package walkers

@@ -2,175 +2,175 @@ package walkers
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cairn/cairn/internal/parallel"
 	"github.com/cairn/cairn/internal/random"
 )
 
-// One walk at a time would wait for memory twice at every step. So a goroutine moves a crew of walkers together, in
-// short loops whose turns do not depend on each other, and the processor overlaps their waits.
-const crewSize = 128
-
-// A walker is a walk under way.
-type walker struct {
-	random random.Stream
-	span   span // of here, once located
-	here   uint32
-	back   uint32 // where it came from, or noVertex
-	next   uint32 // where it may go; noVertex between tries
-	slot   uint32 // the place in the cache that was drawn for next
-	coin   uint32 // for the alias table
-	tries  uint32 // rejected since the last step
-	at     uint32 // the place of here in the wave's paths
-	last   uint32 // the place at which the walk is complete
-}
-
-// needs returns the vertex whose neighbours the walker must see to go on.
-func (w *walker) needs() uint32 {
-	if w.next != noVertex {
-		return w.back
-	}
-	return w.here
-}
-
-// An engine makes the waves of a corpus. A walker that needs a vertex outside the cache's window waits in the queue
-// of that vertex's window, and the windows are shown in turn until no walker is left.
+// An engine makes the waves of a corpus, a flight at a time. If the graph fits, a flight is one wave. Otherwise it is
+// as many walkers as fit. One that needs a vertex outside the cache's window waits in the queue of that vertex's
+// window, and the windows are shown in turn until no walker is left.
 type engine struct {
 	*Corpus
-	wave     Wave
-	waveSize int
-	crews    []crew
-	queues   [][]walker
+	wave                 Wave
+	waveSize, flightSize int
+	crews                []crew
+
+	queues queues
+	trail  *trail // nil if the graph fits
 }
 
-func newEngine(c *Corpus) *engine {
-	g := c.graph
-	size := int64(1<<20) / int64(c.plan.Length)
-	if len(g.cache.windows) > 1 { // Showing a window is dear, so as many walkers as fit should share it.
-		const walkerBytes = 48
-		size = min(g.resources.MemoryBytes/2/int64(4*c.plan.Length+3*walkerBytes), 1<<31/int64(c.plan.Length))
+func newEngine(c *Corpus, reserved int64) (e *engine, err error) {
+	g, length := c.walked, int64(c.plan.Length)
+	s, err := g.share(reserved)
+	if err == nil {
+		err = g.makeRoom(s)
 	}
-	size = min(max(1, size/WaveUnit)*WaveUnit, c.Len())
-	e := &engine{Corpus: c, waveSize: int(size), crews: make([]crew, g.resources.Threads), queues: make([][]walker, len(g.cache.windows))}
-	e.wave = Wave{stride: c.plan.Length, paths: make([]uint32, int(size)*c.plan.Length), lengths: make([]uint32, size)}
+	if err != nil {
+		return nil, err
+	}
+	size := min(max(1, s.wave/(4*length+4)/WaveUnit)*WaveUnit, max(1, c.Len()))
+	e = &engine{Corpus: c, waveSize: int(size), flightSize: int(size), crews: make([]crew, g.resources.Threads)}
+	e.wave = Wave{stride: int(length), paths: make([]uint32, size*length), lengths: make([]uint32, size)}
+	windows := len(g.cache.windows)
+	if windows == 1 {
+		for i := range e.crews {
+			e.crews[i] = crew{graph: g, steps: uint32(length - 1), wave: &e.wave, paths: e.wave.paths}
+		}
+		return e, nil
+	}
+	e.crews, e.queues = e.crews[:g.workers()], queues{full: make([][]*squad, windows), spare: &g.cache.spare}
 	for i := range e.crews {
-		e.crews[i] = crew{graph: g, wave: &e.wave}
+		e.crews[i] = crew{graph: g, steps: uint32(length - 1), queues: &e.queues, open: make([]*squad, windows)}
 	}
-	return e
+	walkers := min((s.walkers/squadBytes-int64(windows*len(e.crews)))*squadSize, g.trailBytes()/footprintBytes/length)
+	waves := int(max(1, min(walkers, c.Len()+size-1)/size))
+	e.flightSize = waves * e.waveSize
+	e.trail, err = newTrail(g, waves, len(e.wave.paths), len(e.crews), s.trail)
+	return e, err
 }
 
-// walk fills e.wave with count walks, from the given position in the corpus on.
-func (e *engine) walk(ctx context.Context, first int64, count int) error {
-	e.wave.First, e.wave.lengths = first, e.wave.lengths[:count]
-	if err := e.graph.show(ctx, max(0, e.graph.cache.shown), nil); err != nil {
+func (e *engine) close() error {
+	if e.trail == nil {
+		return nil
+	}
+	return e.trail.file.close()
+}
+
+// fly makes count walks, from the given position in the corpus on, and passes them to visit.
+func (e *engine) fly(ctx context.Context, first int64, count int, visit func(*Wave) error) error {
+	if e.trail != nil {
+		if err := e.tour(ctx, first, count); err != nil {
+			return err
+		}
+	}
+	for done := 0; done < count; done += e.waveSize {
+		w := &e.wave
+		w.First, w.lengths = first+int64(done), w.lengths[:min(e.waveSize, count-done)]
+		for i := range w.lengths {
+			w.lengths[i] = uint32(w.stride)
+		}
+		var err error
+		if e.trail != nil {
+			err = e.trail.retrace(ctx, done/e.waveSize, w)
+		} else {
+			err = e.launch(ctx, first, count)
+		}
+		if err == nil && e.walked != e.graph && e.walked.split() {
+			err = e.join(ctx)
+		}
+		if err == nil {
+			err = visit(w)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// launch starts the walkers of a flight, and moves them as far as one window allows.
+func (e *engine) launch(ctx context.Context, first int64, count int) error {
+	g, stride := e.walked, uint32(e.wave.stride)
+	if g.cache.shown == nil {
+		if err := g.show(ctx, &g.cache.windows[0]); err != nil {
+			return err
+		}
+	}
+	streams := random.New(e.plan.Seed, walkStream)
+	return parallel.Ranges(ctx, len(e.crews), count, crewSize, func(worker, from, to int) error {
+		c := &e.crews[worker]
+		c.walkers = c.room[:to-from]
+		for i := range c.walkers {
+			at := uint32(from+i) * stride
+			c.walkers[i].waiter = waiter{random: streams.Branch(uint64(first) + uint64(from+i)), back: noVertex, next: noVertex, at: at, last: at + stride - 1}
+		}
+		e.place(c.walkers, first+int64(from))
+		for i := range c.walkers {
+			c.record(&c.walkers[i])
+		}
+		return e.move(worker)
+	})
+}
+
+func (e *engine) move(worker int) error {
+	c := &e.crews[worker]
+	if err := e.plan.Rule.move(c); err != nil || e.trail == nil {
 		return err
 	}
-	err := e.run(ctx, count, e.start)
-	for err == nil && slices.ContainsFunc(e.queues, func(queue []walker) bool { return len(queue) > 0 }) {
-		fullest := 0
-		for number, queue := range e.queues {
-			if len(queue) > len(e.queues[fullest]) {
-				fullest = number
+	prints := c.prints
+	c.prints = prints[:0]
+	return e.trail.add(worker, prints)
+}
+
+// tour takes a flight through the windows, and leaves its steps in the trail.
+func (e *engine) tour(ctx context.Context, first int64, count int) error {
+	if err := e.launch(ctx, first, count); err != nil {
+		return err
+	}
+	for {
+		number, squads, walkers := e.queues.takeFullest(e.crews)
+		if walkers == 0 {
+			return e.trail.finish()
+		}
+		if err := e.showTo(ctx, &e.walked.cache.windows[number], squads, walkers); err != nil {
+			return err
+		}
+		err := parallel.For(ctx, len(e.crews), len(squads), func(worker, i int) error {
+			e.crews[worker].recruit(squads[i])
+			return e.move(worker)
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// showTo shows a window to the squads that wait for it. The last few walkers of a flight get only what they need.
+func (e *engine) showTo(ctx context.Context, w *window, squads []*squad, walkers int) error {
+	const arcsPerRead = 2048 // that are copied in the time of one system call
+	if !w.spilt || walkers*arcsPerRead > w.arcs {
+		return e.walked.show(ctx, w)
+	}
+	needed := make([]uint32, 0, walkers)
+	for _, s := range squads {
+		for i := range s.count {
+			needed = append(needed, s.waiters[i].needs())
+		}
+	}
+	return e.walked.showOnly(w, needed)
+}
+
+// join turns the wave's vertices from those of a split graph into those of its base.
+func (e *engine) join(ctx context.Context) error {
+	owners := e.walked.lanes.owners
+	return parallel.Ranges(ctx, len(e.crews), e.wave.Len(), crewSize, func(_, from, to int) error {
+		for i := from; i < to; i++ {
+			walk := e.wave.Walk(i)
+			for at, vertex := range walk {
+				walk[at] = owners[vertex]
 			}
 		}
-		queue := e.queues[fullest]
-		e.queues[fullest] = nil
-		if err = e.graph.show(ctx, fullest, nil); err == nil {
-			err = e.run(ctx, len(queue), func(i int) walker { return queue[i] })
-		}
-	}
-	return err
-}
-
-func (e *engine) start(i int) walker {
-	position, at := e.wave.First+int64(i), uint32(i*e.wave.stride)
-	here := e.starts[position%int64(len(e.starts))]
-	e.wave.paths[at], e.wave.lengths[i] = here, uint32(e.wave.stride)
-	return walker{
-		random: random.New(e.plan.Seed, walkStream, uint64(position)),
-		here:   here, back: noVertex, next: noVertex, at: at, last: at + uint32(e.wave.stride) - 1,
-	}
-}
-
-// run moves count walkers as far as the window allows.
-func (e *engine) run(ctx context.Context, count int, recruit func(int) walker) error {
-	err := parallel.Ranges(ctx, len(e.crews), count, crewSize, func(worker, from, to int) error {
-		c := &e.crews[worker]
-		c.walkers = c.room[:0]
-		for i := from; i < to; i++ {
-			c.walkers = append(c.walkers, recruit(i))
-		}
-		return e.plan.Rule.move(c)
+		return nil
 	})
-	for i := range e.crews {
-		for _, w := range e.crews[i].waiting {
-			number := e.graph.cache.windowOf(w.needs())
-			e.queues[number] = append(e.queues[number], w)
-		}
-		e.crews[i].waiting = e.crews[i].waiting[:0]
-	}
-	return err
-}
-
-// A crew is the walkers that one goroutine moves together.
-type crew struct {
-	graph   *Graph
-	wave    *Wave
-	walkers []walker
-	waiting []walker
-	room    [crewSize]walker
-}
-
-// dismiss takes the i-th walker off the crew, and puts the last one in its place.
-func (c *crew) dismiss(i int) {
-	last := len(c.walkers) - 1
-	c.walkers[i], c.walkers = c.walkers[last], c.walkers[:last]
-}
-
-// halt dismisses a walker that finds no neighbours in the cache: it is at a dead end, or it must wait.
-func (c *crew) halt(i int) {
-	if w := &c.walkers[i]; c.graph.degrees[w.needs()] > 0 {
-		c.waiting = append(c.waiting, *w)
-	} else {
-		stride := uint32(c.wave.stride)
-		c.wave.lengths[w.at/stride] = w.at%stride + 1
-	}
-	c.dismiss(i)
-}
-
-// locate finds each walker's neighbours, and halts those that have none in the cache.
-func (c *crew) locate() {
-	spans, walkers := c.graph.cache.spans, c.walkers
-	for i := range walkers {
-		walkers[i].span = spans[walkers[i].here]
-	}
-	for i := len(walkers) - 1; i >= 0; i-- {
-		if _, degree := spanOf(walkers[i].span); degree == 0 {
-			walkers[i].next = noVertex
-			c.halt(i)
-		}
-	}
-}
-
-// propose draws for each walker a next vertex by weight.
-func (c *crew) propose() {
-	c.locate()
-	targets, aliases, walkers := c.graph.cache.targets, c.graph.cache.aliases, c.walkers
-	for i := range walkers {
-		w := &walkers[i]
-		start, degree := spanOf(w.span)
-		offset, coin := w.random.Below(degree)
-		w.slot, w.coin = start+offset, coin
-	}
-	if aliases == nil {
-		for i := range walkers {
-			walkers[i].next = targets[walkers[i].slot]
-		}
-		return
-	}
-	for i := range walkers {
-		w := &walkers[i]
-		w.next = aliases[w.slot].Choose(targets[w.slot], w.coin)
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/cairn/cairn/internal/testgraph"
 	"github.com/cairn/cairn/kv"
@@ -21,16 +22,43 @@ func collect(t *testing.T, db *kv.DB, selection Selection, resources Resources, 
 	return walks
 }
 
-func withCorpus(tb testing.TB, db *kv.DB, selection Selection, resources Resources, plan Plan, use func(*Corpus)) {
+func withGraph(tb testing.TB, db *kv.DB, selection Selection, resources Resources, use func(*Graph)) {
 	tb.Helper()
 	testgraph.Must(tb, db.View(func(s *kv.Snapshot) error {
 		graph, err := Open(tb.Context(), s, selection, resources)
 		testgraph.Must(tb, err)
-		corpus, err := graph.Corpus(plan)
+		use(graph)
+		return graph.Close()
+	}))
+}
+
+func withCorpus(tb testing.TB, db *kv.DB, selection Selection, resources Resources, plan Plan, use func(*Corpus)) {
+	tb.Helper()
+	withGraph(tb, db, selection, resources, func(graph *Graph) {
+		corpus, err := graph.Walks(tb.Context(), plan)
 		testgraph.Must(tb, err)
 		use(corpus)
-		return nil
-	}))
+	})
+}
+
+// labelled gives node i the label A, B or C by i%3, and every seventh the label A as well.
+func labelled(count int) []kv.Node {
+	nodes := make([]kv.Node, count)
+	for i := range nodes {
+		if nodes[i] = (kv.Node{ID: fmt.Sprint(i), Labels: []string{"ABC"[i%3:][:1]}}); i%7 == 0 && i%3 != 0 {
+			nodes[i].Labels = append(nodes[i].Labels, "A")
+		}
+	}
+	return nodes
+}
+
+// timed gives each edge one of so many times.
+func timed(edges []kv.Edge, times int) []kv.Edge {
+	r := rand.New(rand.NewPCG(uint64(times), 9))
+	for i := range edges {
+		edges[i].Time = time.Unix(int64(r.IntN(times)-times/2), 0)
+	}
+	return edges
 }
 
 // randomEdges may repeat an edge or join a node to itself.

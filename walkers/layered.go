@@ -95,12 +95,12 @@ func (l *layered) move(c *crew) error {
 	var layers, cells [crewSize]int
 	walkers := c.walkers
 	if len(l.pairs.Columns) == 0 { // The only vertex has no other to be like.
-		for _, w := range walkers {
-			c.wave.lengths[int(w.at)/c.wave.stride] = 1
+		for len(c.walkers) > 0 {
+			c.end(0)
 		}
 		return nil
 	}
-	for range c.wave.stride - 1 {
+	for range c.steps {
 		var stops [crewSize]stop
 		for i := range walkers {
 			stops[i] = l.stops[int(walkers[i].here)*l.layers+layers[i]]
@@ -118,7 +118,7 @@ func (l *layered) move(c *crew) error {
 		for i := range walkers {
 			w := &walkers[i]
 			w.here, w.at = l.cells[cells[i]].Choose(l.pairs.Columns[w.slot], w.coin), w.at+1
-			c.wave.paths[w.at] = w.here
+			c.record(w)
 		}
 	}
 	return nil

@@ -139,7 +139,7 @@ func (b *biasedCrew) returnShare(w *walker) float64 {
 	case neighbors.weights == nil:
 		return 1 / float64(len(neighbors.Vertices))
 	}
-	return float64(neighbors.weights[at]) / float64(b.graph.cache.strengths[w.here])
+	return float64(neighbors.weights[at]) / float64(b.graph.cache.strengths[w.here-b.graph.cache.first])
 }
 
 // waits marks, in place of a hit, a walker whose last vertex is outside the window.
@@ -147,11 +147,11 @@ const waits = 2
 
 // search decides the unsure walkers. Their binary searches advance together, a level at a time.
 func (b *biasedCrew) search(unsure []uint32) {
-	spans, targets := b.graph.cache.spans, b.graph.cache.targets
+	cache, targets := &b.graph.cache, b.graph.cache.targets
 	probes := b.probes[:0]
 	for _, i := range unsure {
 		w := &b.walkers[i]
-		if start, count := spanOf(spans[w.back]); count > 0 {
+		if start, count := spanOf(cache.span(w.back)); count > 0 {
 			probes = append(probes, probe{start, count, w.next, i})
 		} else {
 			b.hits[i] = waits
@@ -184,7 +184,7 @@ const patience = 64
 
 // step moves the walkers whose darts hit.
 func (b *biasedCrew) step() error {
-	paths, walkers := b.wave.paths, b.walkers
+	paths, walkers := b.paths, b.walkers
 	for i := len(walkers) - 1; i >= 0; i-- {
 		w, hit := &walkers[i], b.hits[i%crewSize]
 		if hit == waits {
@@ -201,7 +201,12 @@ func (b *biasedCrew) step() error {
 		w.back ^= (w.back ^ w.here) & -hit
 		w.here ^= (w.here ^ w.next) & -hit
 		w.at, w.next = w.at+hit, noVertex
-		if paths[w.at] = w.here; w.at == w.last {
+		if paths != nil { // After a miss this writes the same again, which is cheaper than a branch.
+			paths[w.at] = w.here
+		} else if hit == 1 {
+			b.record(w)
+		}
+		if w.at == w.last {
 			b.dismiss(i)
 		}
 	}

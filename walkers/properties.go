@@ -3,8 +3,6 @@ package walkers
 import (
 	"math"
 
-	"github.com/RoaringBitmap/roaring/v2"
-
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/kv"
 )
@@ -18,7 +16,7 @@ func (g *Graph) Numbers(property string) ([]float64, error) {
 	for vertex := range numbers {
 		numbers[vertex] = math.NaN()
 	}
-	return numbers, g.snapshot.PropertyValues(property, roaring.BitmapOf(g.nodes...), func(node uint32, value any) error {
+	return numbers, g.snapshot.PropertyValues(property, g.members.set(), func(node uint32, value any) error {
 		vertex, _ := g.Vertex(node)
 		switch value := value.(type) {
 		case int64:

@@ -3,6 +3,7 @@ package walkers
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -34,20 +35,29 @@ const ownWeight = "weight"
 
 // nodes returns the selected nodes. A label or type that does not exist is more likely a slip than a wish for nothing.
 func (sel Selection) nodes(s *kv.Snapshot) (*roaring.Bitmap, error) {
-	stats := s.Stats()
-	if stats.Hyperedges > 0 {
-		stats.Types[kv.MemberType] = stats.Hyperedges
-	}
-	if err := refusal.CheckKnown("node has the label", sel.Labels, stats.Labels); err != nil {
+	if err := refusal.CheckKnown("node has the label", sel.Labels, s.Stats().Labels); err != nil {
 		return nil, err
 	}
-	if err := refusal.CheckKnown("edge has the type", sel.Types, stats.Types); err != nil {
+	if err := refusal.CheckKnown("edge has the type", sel.Types, edgeTypes(s)); err != nil {
 		return nil, err
 	}
 	if sel.Direction > kv.In {
 		return nil, refusal.Errorf("there is no direction %d", sel.Direction)
 	}
 	return roaring.Or(s.NodeSet(sel.Labels...), s.NodeSet(kv.HyperedgeLabel)), nil
+}
+
+// edgeTypes counts the edges of each type, and the hyperedges as that of their members.
+func edgeTypes(s *kv.Snapshot) map[string]int64 {
+	stats := s.Stats()
+	if stats.Hyperedges > 0 {
+		stats.Types[kv.MemberType] = stats.Hyperedges
+	}
+	return stats.Types
+}
+
+func (sel Selection) hasType(typ string) bool {
+	return len(sel.Types) == 0 || slices.Contains(sel.Types, typ)
 }
 
 func (sel Selection) readsProperty() bool {
@@ -58,7 +68,7 @@ func (sel Selection) readsProperty() bool {
 const maxWeight = 1e25
 
 // weigh returns the weight of one of owner's arcs.
-func (r *blockReader) weigh(owner uint32, arc kv.Arc) (float32, error) {
+func (r *reader) weigh(owner uint32, arc kv.Arc) (float32, error) {
 	weight, sel := arc.Weight, &r.graph.selection
 	if sel.Weight == Unweighted {
 		return 1, nil
@@ -78,12 +88,12 @@ func (r *blockReader) weigh(owner uint32, arc kv.Arc) (float32, error) {
 		default:
 			return 0, r.refuse(owner, arc, fmt.Sprintf("has %q = %.40v, which is not a number", sel.Weight, value))
 		}
-		r.sawProperty = true
+		r.sawWeight = true
 	}
 	switch {
 	case weight < 0:
-		return 0, r.refuse(owner, arc, fmt.Sprintf("has the negative weight %v, which only a signed method can use; "+
-			"set the weight to %q to ignore weights", weight, Unweighted))
+		return 0, r.refuse(owner, arc, fmt.Sprintf("has the negative weight %v, which only --method signed can use; "+
+			"--weight %s ignores weights", weight, Unweighted))
 	case weight > maxWeight:
 		return 0, r.refuse(owner, arc, fmt.Sprintf("has the weight %v; the limit is %v", weight, maxWeight))
 	case weight > 0:
@@ -92,7 +102,7 @@ func (r *blockReader) weigh(owner uint32, arc kv.Arc) (float32, error) {
 	return 0, nil
 }
 
-func (r *blockReader) refuse(owner uint32, arc kv.Arc, problem string) error {
+func (r *reader) refuse(owner uint32, arc kv.Arc, problem string) error {
 	edge, err := r.graph.snapshot.EdgeOf(owner, arc)
 	if err != nil {
 		return err

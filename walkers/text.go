@@ -20,8 +20,8 @@ func (c *Corpus) WriteText(ctx context.Context, w io.Writer, layout Layout) erro
 	// The spellings lie end to end, since a string apiece would cost a second cache miss at every step.
 	var spellings []byte
 	ends, failures := make([]int, g.Len()+1), map[uint32]error{}
-	for vertex, node := range g.nodes {
-		id, err := g.snapshot.ID(node)
+	for vertex := range g.Len() {
+		id, err := g.snapshot.ID(g.Node(uint32(vertex)))
 		if err != nil {
 			return err
 		}
@@ -33,7 +33,7 @@ func (c *Corpus) WriteText(ctx context.Context, w io.Writer, layout Layout) erro
 		ends[vertex+1] = len(spellings)
 	}
 	var pieces [][]byte
-	return c.streamAsStage(ctx, func(wave *Wave) error {
+	return c.streamAsStage(ctx, int64(cap(spellings)+8*len(ends)), func(wave *Wave) error {
 		count := (wave.Len() + WaveUnit - 1) / WaveUnit
 		pieces = append(pieces, make([][]byte, max(0, count-len(pieces)))...)
 		err := parallel.Ranges(ctx, g.resources.Threads, wave.Len(), WaveUnit, func(_, from, to int) error {

@@ -2,7 +2,6 @@ package walkers
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -10,39 +9,6 @@ import (
 	"github.com/cairn/cairn/internal/testgraph"
 	"github.com/cairn/cairn/kv"
 )
-
-func TestThreadsAndMemoryDoNotChangeWalks(t *testing.T) {
-	// The nodes with edges are few, and spread over three blocks.
-	const linked = 60
-	nodes := make([]kv.Node, 2*blockVertices+200)
-	for i := range nodes {
-		if nodes[i].ID = fmt.Sprint("lone", i); i%(len(nodes)/linked) == 0 {
-			nodes[i].ID = fmt.Sprint(linked - i/(len(nodes)/linked))
-		}
-	}
-	for name, edges := range map[string][]kv.Edge{
-		"simple":   simple(randomEdges(linked, 4*linked, false)),
-		"weighted": randomEdges(linked, 4*linked, true),
-	} {
-		db := testgraph.Open(t, nodes, edges)
-		for _, rule := range []Rule{ByWeight{}, Node2Vec{0.5, 2}, Node2Vec{1e3, 1e3}} {
-			for _, direction := range []kv.Direction{kv.Both, kv.Out} {
-				t.Run(fmt.Sprint(name, rule, direction), func(t *testing.T) {
-					selection, plan := Selection{Direction: direction}, Plan{Rule: rule, Walks: 3, Length: 5, Seed: 3}
-					withCorpus(t, db, selection, Resources{Threads: 3}, plan, func(corpus *Corpus) {
-						g := corpus.graph
-						want := vertexWalks(t, corpus)
-						g.resources.MemoryBytes, g.resources.Threads = 1, 1
-						testgraph.Must(t, g.startCache(t.Context(), nil))
-						g.resources.MemoryBytes = 1 << 20
-						testgraph.Equal(t, "windows", len(g.cache.windows), 3)
-						testgraph.Equal(t, "walks", vertexWalks(t, corpus), want)
-					})
-				})
-			}
-		}
-	}
-}
 
 func vertexWalks(t *testing.T, corpus *Corpus) (walks [][]uint32) {
 	t.Helper()
@@ -58,8 +24,12 @@ func vertexWalks(t *testing.T, corpus *Corpus) (walks [][]uint32) {
 // distinctWalks returns the different walks of up to three nodes, as text.
 func distinctWalks(t *testing.T, db *kv.DB, selection Selection) string {
 	t.Helper()
+	return distinct(collect(t, db, selection, Resources{}, Plan{Walks: 100, Length: 3}))
+}
+
+func distinct(walks [][]string) string {
 	var lines []string
-	for _, walk := range collect(t, db, selection, Resources{}, Plan{Walks: 100, Length: 3}) {
+	for _, walk := range walks {
 		lines = append(lines, strings.Join(walk, ""))
 	}
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(lines))), " ")
@@ -97,7 +67,7 @@ func TestWalksKeepToRealEdges(t *testing.T) {
 func TestBadSelectionsAreRefused(t *testing.T) {
 	db := testgraph.Open(t, nil, []kv.Edge{{From: "a", To: "b", Weight: new(-1.0), Props: kv.Props{"note": "x"}}})
 	for words, selection := range map[string]Selection{
-		`"a" → "b" has the negative weight -1, which only a signed method`: {},
+		`"a" → "b" has the negative weight -1, which only --method signed`: {},
 		`no node has the label "L"`:                 {Labels: []string{"L"}},
 		`no edge has the type "T"; there are EDGE`:  {Types: []string{"T"}},
 		`no selected edge has the property "stars"`: {Weight: "stars"},
@@ -125,35 +95,4 @@ func TestWalksSeeTheirSnapshotAndStopWhenCancelled(t *testing.T) {
 		}
 		testgraph.Fails(t, last, context.Canceled)
 	})
-}
-
-func BenchmarkWalks(b *testing.B) {
-	star := make([]kv.Edge, 1_000_000)
-	for i := range star {
-		star[i] = kv.Edge{From: fmt.Sprint(i), To: "hub"}
-	}
-	for _, graph := range []struct {
-		name  string
-		edges []kv.Edge
-	}{
-		{"30k nodes", simple(testgraph.Communities(1000, 30, 5, 0.2))},
-		{"300k nodes", simple(testgraph.Communities(10_000, 30, 5, 0.2))},
-		{"300k nodes, weighted", randomEdges(300_000, 1_500_000, true)},
-		{"star", star},
-	} {
-		db := testgraph.Open(b, nil, graph.edges)
-		for _, rule := range []Rule{ByWeight{}, Node2Vec{0.25, 4}, Node2Vec{4, 0.25}} {
-			b.Run(fmt.Sprint(graph.name, rule), func(b *testing.B) {
-				withCorpus(b, db, Selection{}, Resources{Threads: 2}, Plan{Rule: rule, Walks: 1}, func(corpus *Corpus) {
-					var steps int64
-					for b.Loop() {
-						summary, err := corpus.Summarize(b.Context())
-						testgraph.Must(b, err)
-						steps += summary.Steps
-					}
-					b.ReportMetric(float64(steps)/1e6/b.Elapsed().Seconds(), "Msteps/s")
-				})
-			})
-		}
-	}
 }

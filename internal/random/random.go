@@ -9,12 +9,15 @@ type Stream uint64
 
 // New returns the stream that belongs to a seed and a path of numbers, such as a purpose and a task.
 func New(seed uint64, path ...uint64) Stream {
-	seed = scramble(seed)
+	s := Stream(scramble(seed))
 	for _, number := range path {
-		seed = scramble(seed ^ number)
+		s = s.Branch(number)
 	}
-	return Stream(seed)
+	return s
 }
+
+// Branch returns the stream whose path has one more number.
+func (s Stream) Branch(number uint64) Stream { return Stream(scramble(uint64(s) ^ number)) }
 
 // scramble is a step of SplitMix64.
 func scramble(x uint64) uint64 {
