@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn"
+	"github.com/cairn/cairn/internal/client"
 	"github.com/cairn/cairn/internal/outfile"
 )
 
@@ -31,14 +32,16 @@ A name that ends in .backup, or - for standard output, gives one compressed file
 		Example: "  cairn backup shop.db monday.db\n  cairn backup shop.db monday.backup",
 		Args:    takesTwo("the database and where its copy goes"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withDB(args[0], cairn.Options{ReadOnly: true}, func(db *cairn.DB) error { return a.backUp(cmd.Context(), db, args[1]) })
+			return a.use(args[0], toRead, func(db database) error { return a.backUp(cmd.Context(), db, args[1]) })
 		},
 	}
 }
 
-func (a *app) backUp(ctx context.Context, db *cairn.DB, target string) (err error) {
+func (a *app) backUp(ctx context.Context, db database, target string) (err error) {
 	write := func(w io.Writer) error { return db.WriteBackup(ctx, w, a.progress()) }
 	switch {
+	case client.IsURL(target):
+		return errors.New("a backup goes to a folder or a file on this machine, not to a URL")
 	case target == "-":
 		return write(a.stdout)
 	case !strings.HasSuffix(target, backupExtension):
@@ -72,6 +75,9 @@ func (a *app) restoreCommand() *cobra.Command {
 		Example: "  cairn restore monday.backup shop.db",
 		Args:    takesTwo("the backup file and the new database"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if client.IsURL(args[0]) || client.IsURL(args[1]) {
+				return errors.New("restoring does not work by URL: restore a file to a new folder, and start 'cairn serve' on that")
+			}
 			from := cmd.InOrStdin()
 			if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
 				return fmt.Errorf("%s is a folder, which needs no restoring: use it as it is, or copy it with 'cairn backup'", args[0])

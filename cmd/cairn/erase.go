@@ -8,13 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn"
+	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/kv"
 )
 
 func init() { moreCommands = append(moreCommands, (*app).eraseCommand) }
 
 func (a *app) eraseCommand() *cobra.Command {
-	var deleted bool
+	var request service.Erasure
 	cmd := &cobra.Command{
 		Use:   "erase DB ID...",
 		Short: "Remove nodes for good, down to the files",
@@ -25,16 +26,14 @@ It cannot reach backups and exports, or what the vectors of other nodes learned 
 		Example: "  cairn erase shop.db ana ben\n  cairn erase shop.db --deleted",
 		Args:    takesDatabase(math.MaxInt32),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ids := args[1:]
-			if len(ids) == 0 && !deleted {
-				return errors.New("name the nodes to erase, or use --deleted for those that were deleted earlier")
-			}
-			return a.reportErased(len(ids), a.withDB(args[0], cairn.Options{MustExist: true}, func(db *cairn.DB) error {
-				return db.Erase(cmd.Context(), ids, a.progress())
+			request.IDs = args[1:]
+			return a.reportErased(len(request.IDs), a.use(args[0], toChange, func(db database) error {
+				_, err := db.Erase(cmd.Context(), request, a.progress())
+				return err
 			}))
 		},
 	}
-	cmd.Flags().BoolVar(&deleted, "deleted", false, "erase what was deleted earlier, without naming a node")
+	cmd.Flags().BoolVar(&request.Deleted, "deleted", false, "erase what was deleted earlier, without naming a node")
 	return cmd
 }
 

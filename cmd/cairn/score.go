@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn"
 	"github.com/cairn/cairn/embedder"
+	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/kv/graphio"
 	"github.com/cairn/cairn/query"
 )
@@ -56,16 +57,16 @@ row with a node that does not exist or has no vector. The file is read as by "ca
 		if file.Path == "-" {
 			file.Path, file.Reader = "standard input", cmd.InOrStdin()
 		}
-		return a.view(args[0], func(s *cairn.Snapshot) error { return a.score(cmd.Context(), s, property, file, out) })
+		return a.use(args[0], toRead, func(db database) error { return a.score(cmd.Context(), db, property, file, out) })
 	}
 	return cmd
 }
 
-func (a *app) score(ctx context.Context, s *cairn.Snapshot, property string, file graphio.File, out string) error {
-	if _, err := s.VectorInfo(property); err != nil {
+func (a *app) score(ctx context.Context, db database, property string, file graphio.File, out string) error {
+	if _, err := db.Score(ctx, service.Scoring{Property: property}); err != nil { // Before a long file is read.
 		return err
 	}
-	rows := scoredRows{snapshot: s, property: property}
+	rows := scoredRows{db: db, property: property}
 	var columns []string
 	// The columns are known only once reading has begun, so the rows are pulled.
 	next, stop := iter.Pull2(readRows(ctx, file, &columns))
@@ -128,7 +129,7 @@ const scoreBatch = 1 << 14
 
 // scoredRows holds rows until a batch is full, and counts those that get no score.
 type scoredRows struct {
-	snapshot *cairn.Snapshot
+	db       database
 	property string
 
 	lines []int
@@ -154,19 +155,20 @@ func (r *scoredRows) hold(row graphio.Row) {
 func (r *scoredRows) flush(ctx context.Context, add addRow) error {
 	scorable := func(link cairn.Link) bool { return len(link.Nodes) >= 2 && len(link.Nodes) <= embedder.MaxMembers }
 	asked := slices.DeleteFunc(slices.Clone(r.links), func(link cairn.Link) bool { return !scorable(link) })
-	scores, err := r.snapshot.Score(ctx, r.property, asked...)
+	answer, err := r.db.Score(ctx, service.Scoring{Property: r.property, Links: asked})
+	scores := answer.Scores
 	for i := 0; i < len(r.links) && err == nil; i++ {
-		var score cairn.Score
+		var score service.Score
 		if scorable(r.links[i]) {
 			score, scores = scores[0], scores[1:]
 		} else {
-			score.Missing = fmt.Errorf("a score takes from 2 to %d members, not %d", embedder.MaxMembers, len(r.links[i].Nodes))
+			score.Missing = &service.Error{Message: fmt.Sprintf("a score takes from 2 to %d members, not %d", embedder.MaxMembers, len(r.links[i].Nodes))}
 		}
-		var value any = score.Value
-		if r.count++; score.Missing != nil {
-			if value, r.unscored = nil, r.unscored+1; r.unscored == 1 {
-				r.firstReason = fmt.Sprintf("%d: %v", r.lines[i], score.Missing)
-			}
+		var value any
+		if r.count++; score.Value != nil {
+			value = *score.Value
+		} else if r.unscored++; r.unscored == 1 {
+			r.firstReason = fmt.Sprintf("%d: %v", r.lines[i], score.Missing)
 		}
 		err = add(append(r.cells[i], value)...)
 	}

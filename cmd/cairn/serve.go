@@ -9,7 +9,6 @@ import (
 	"math"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -81,7 +80,7 @@ func (f serveFlags) checkAddress() error {
 		return fmt.Errorf("--listen %s: write it as host:port, such as %s", f.listen, defaultAddress)
 	}
 	if err := f.CheckAddress(f.listen); err != nil {
-		return fmt.Errorf("%w; put one in %s, or in a file that %s names", err, tokenVariable, tokenFileVariable)
+		return fmt.Errorf("%w; %s", err, tokenHint)
 	}
 	return nil
 }
@@ -130,6 +129,7 @@ func (f serveFlags) open(ctx context.Context) (_ net.Listener, url string, err e
 const (
 	tokenVariable     = "CAIRN_TOKEN"
 	tokenFileVariable = "CAIRN_TOKEN_FILE"
+	tokenHint         = "put it in " + tokenVariable + ", or in a file that " + tokenFileVariable + " names"
 )
 
 func readToken() (string, error) {
@@ -143,16 +143,6 @@ func readToken() (string, error) {
 		return "", fmt.Errorf("%s: %w", tokenFileVariable, cmp.Or(err, errors.New(path+" is empty")))
 	}
 	return token, nil
-}
-
-// noteFile, in a database's folder, holds the URL of the server that has it open.
-const noteFile = "SERVER"
-
-// leaveNote returns the function that removes the note. A folder that cannot be written goes without.
-func leaveNote(path, url string) func() {
-	note := filepath.Join(path, noteFile)
-	_ = os.WriteFile(note, []byte(url+"\n"), 0o644)
-	return func() { _ = os.Remove(note) }
 }
 
 // sizeLimit is a [byteSize] that may be small.

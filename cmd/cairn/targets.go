@@ -6,15 +6,14 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/cairn/cairn"
 	"github.com/cairn/cairn/kv/graphio"
 	"github.com/cairn/cairn/query"
 )
 
-// targets lists the queries of "cairn similar".
-func (a *app) targets(ctx context.Context, s *cairn.Snapshot, f similarFlags) iter.Seq2[query.Target, error] {
+// targets lists the queries of "cairn similar". It is nil for all nodes.
+func (f similarFlags) targets(ctx context.Context) iter.Seq2[query.Target, error] {
 	if f.all {
-		return query.EveryNode(s.Snapshot, f.property)
+		return nil
 	}
 	errStopped := errors.New("stopped")
 	return func(yield func(query.Target, error) bool) {

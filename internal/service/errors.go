@@ -32,10 +32,13 @@ var kinds = []struct {
 	code   string
 	status int
 }{
+	{kv.ErrNotErased, "not_erased", http.StatusInternalServerError},
 	{context.DeadlineExceeded, "timeout", http.StatusGatewayTimeout},
 	{context.Canceled, "canceled", http.StatusConflict},
 	{kv.ErrClosed, "closed", http.StatusServiceUnavailable},
 	{kv.ErrCorrupt, "corrupt", http.StatusInternalServerError},
+	{kv.ErrDiskFull, "disk_full", http.StatusInsufficientStorage},
+	{kv.ErrIO, "storage", http.StatusInternalServerError},
 	{kv.ErrReadOnly, "read_only", http.StatusForbidden},
 	{kv.ErrNoNode, "no_node", http.StatusNotFound},
 	{kv.ErrNoEdge, "no_edge", http.StatusNotFound},

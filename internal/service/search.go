@@ -11,10 +11,11 @@ import (
 
 // A Search is a [query.Search] as data.
 type Search struct {
-	Like    Texts     `json:"like,omitempty" doc:"The ids of the nodes to be like."`
-	Unlike  Texts     `json:"unlike,omitempty" doc:"The ids of nodes to steer away from."`
-	Vector  []float32 `json:"vector,omitzero" doc:"A vector to be near, in place of like."`
-	Combine string    `json:"combine,omitempty" enum:"mean,nearest" doc:"Score by the liked nodes' mean, or by the nearest."`
+	Like     Texts     `json:"like,omitempty" doc:"The ids of the nodes to be like."`
+	Unlike   Texts     `json:"unlike,omitempty" doc:"The ids of nodes to steer away from."`
+	Vector   []float32 `json:"vector,omitzero" doc:"A vector to be near, in place of like."`
+	Combine  string    `json:"combine,omitempty" enum:"mean,nearest" doc:"Score by the liked nodes' mean, or by the nearest."`
+	Complete bool      `json:"complete,omitempty" doc:"Find the nodes likeliest to form a hyperedge with all the liked ones."`
 	Criteria
 }
 
@@ -22,13 +23,15 @@ type Search struct {
 type Criteria struct {
 	K         *int     `json:"k,omitempty" default:"10"`
 	Property  string   `json:"property,omitempty" default:"embedding"`
+	Recommend bool     `json:"recommend,omitempty" doc:"Find what the liked nodes are likeliest to be linked to, and are not yet."`
+	ByType    *string  `json:"by_type,omitempty" doc:"Judge by the edges of this type, in a multiplex embedding."`
 	Where     Texts    `json:"where,omitempty" doc:"Cypher conditions on the candidate n."`
 	Params    Props    `json:"params,omitempty" doc:"The values of the $names in where."`
 	Labels    Texts    `json:"labels,omitempty" doc:"Find nodes with any of these labels. By default, those of the liked nodes."`
 	AnyLabel  bool     `json:"any_label,omitempty"`
 	Within    *int     `json:"within,omitempty" doc:"Find only nodes at most this many hops away."`
 	Unlinked  bool     `json:"unlinked,omitempty" doc:"Find only nodes that have no edge to a liked one."`
-	Types     Texts    `json:"types,omitempty" doc:"The edge types that within and unlinked count."`
+	Types     Texts    `json:"types,omitempty" doc:"The edge types that within, unlinked and recommend count."`
 	Threshold *float64 `json:"threshold,omitempty" doc:"Leave out hits with a worse score."`
 	Exact     bool     `json:"exact,omitempty" doc:"Score every vector instead of using the index."`
 	Effort    *float64 `json:"effort,omitempty" doc:"Above 1 for more recall, below for more speed."`
@@ -61,12 +64,16 @@ type Reason struct {
 const maxShared = 10
 
 func (s Search) build() (query.Search, error) {
-	search := query.Like(s.Like...)
-	if s.Vector != nil {
-		if len(s.Like) > 0 {
-			return search, refusal.Errorf("search from nodes or from a vector, not from both")
-		}
+	search := s.from(s.Like...)
+	switch {
+	case s.Vector != nil && (len(s.Like) > 0 || s.Recommend || s.Complete):
+		return search, refusal.Errorf("a search from a vector cannot have like, recommend or complete")
+	case s.Recommend && s.Complete:
+		return search, refusal.Errorf("recommend and complete exclude each other")
+	case s.Vector != nil:
 		search = query.Near(s.Vector)
+	case s.Complete:
+		search = query.Completing(s.Like...)
 	}
 	switch s.Combine {
 	case "", "mean":
@@ -78,12 +85,19 @@ func (s Search) build() (query.Search, error) {
 	return s.apply(search.Unlike(s.Unlike...))
 }
 
+func (c Criteria) from(ids ...string) query.Search {
+	if c.Recommend {
+		return query.For(ids...)
+	}
+	return query.Like(ids...)
+}
+
 func (c Criteria) apply(search query.Search) (query.Search, error) {
 	switch {
 	case len(c.Labels) > 0 && c.AnyLabel:
 		return search, refusal.Errorf("labels and any_label exclude each other")
-	case len(c.Types) > 0 && c.Within == nil && !c.Unlinked:
-		return search, refusal.Errorf("types goes with within or unlinked")
+	case len(c.Types) > 0 && c.Within == nil && !c.Unlinked && !c.Recommend:
+		return search, refusal.Errorf("types goes with within, unlinked or recommend; for likeness in one edge type, give by_type")
 	}
 	search = search.In(c.Property).Show(c.Show...)
 	for _, condition := range c.Where {
@@ -98,8 +112,11 @@ func (c Criteria) apply(search query.Search) (query.Search, error) {
 	if c.Within != nil {
 		search = search.Within(*c.Within, c.Types...)
 	}
-	if c.Unlinked {
+	if c.Unlinked || c.Recommend {
 		search = search.Unlinked(c.Types...)
+	}
+	if c.ByType != nil {
+		search = search.ByType(*c.ByType)
 	}
 	if c.Threshold != nil {
 		search = search.Threshold(*c.Threshold)
@@ -132,7 +149,7 @@ func (l Local) Similar(ctx context.Context, request Search) (Answer, error) {
 // SimilarEach runs a search from each target, or if targets is nil from every node with a vector. It passes the
 // answers to visit in the targets' order.
 func (l Local) SimilarEach(ctx context.Context, criteria Criteria, targets iter.Seq2[query.Target, error], visit func(Answer) error) error {
-	search, err := criteria.apply(query.Search{})
+	search, err := criteria.apply(criteria.from())
 	if err != nil {
 		return err
 	}
@@ -158,7 +175,7 @@ func (l Local) SimilarEach(ctx context.Context, criteria Criteria, targets iter.
 
 func (c Criteria) describe(ctx context.Context, s *cairn.Snapshot, from []string, found []query.Hit) (hits []Hit, err error) {
 	if c.Why && len(from) == 0 {
-		return nil, refusal.Errorf("why needs queries that are nodes, not vectors")
+		return nil, refusal.Errorf("--why needs queries that are nodes, not vectors")
 	}
 	hits = make([]Hit, len(found))
 	for i, hit := range found {

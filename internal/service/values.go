@@ -86,6 +86,13 @@ func NodeOf(n kv.Node) Node { return Node{n.ID, orEmpty(n.Labels), Props(n.Props
 // Stored is the inverse of [NodeOf].
 func (n Node) Stored() kv.Node { return kv.Node{ID: n.ID, Labels: n.Labels, Props: kv.Props(n.Props)} }
 
+// A NodePage is one part of a list of nodes.
+type NodePage struct {
+	Nodes []Node `json:"nodes"`
+	Total uint64 `json:"total" doc:"On all pages."`
+	Next  uint32 `json:"next,omitempty" doc:"Present if there is another page."`
+}
+
 // An Edge is a [kv.Edge] in JSON.
 type Edge struct {
 	ID     kv.EdgeID `json:"id,omitzero" doc:"The edge's handle. It is ignored on adding."`

@@ -33,7 +33,9 @@ func DefaultLimits() Limits { return Limits{}.withDefaults() }
 
 // The limits that cannot be changed.
 const (
-	MaxNesting    = 32 // of lists and objects in a request
+	MaxNesting    = 32     // of lists and objects in a request
+	MaxJobs       = 16     // that are running or queued
+	MaxFiles      = 10_000 // of one import
 	MinTokenBytes = 16
 )
 

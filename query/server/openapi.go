@@ -5,84 +5,84 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/cairn/cairn/internal/service"
 )
 
-// huma derives the document from the endpoints' types, but does not serve them: it parses each request twice.
-func newSpec() *huma.OpenAPI {
-	schemas := huma.NewMapRegistry("#/components/schemas/", nameSchema)
-	schemas.RegisterTypeAlias(reflect.TypeFor[service.Texts](), reflect.TypeFor[textsSchema]())
-	return &huma.OpenAPI{
-		OpenAPI: "3.1.0",
-		Info: &huma.Info{Title: "Cairn", Version: "1", Description: "A graph database that can say which nodes are alike. " +
-			`Among values, a float always has a point or an exponent, and other types are {"$time": ...}, {"$vector": ...} and {"$sparse": ...}.`},
-		Servers:  []*huma.Server{{URL: "."}}, // Relative, so that it holds under any prefix.
-		Security: []map[string][]string{{"token": {}}, {}},
-		Components: &huma.Components{
-			Schemas:         schemas,
-			SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
+type object = map[string]any
+
+// A specification is the OpenAPI document. It follows from the endpoints' Go types, so it cannot drift from them.
+type specification struct {
+	paths   map[string]map[string]*operationSpec
+	schemas schemas
+}
+
+type operationSpec struct {
+	ID          string            `json:"operationId"`
+	Summary     string            `json:"summary"`
+	Parameters  []object          `json:"parameters,omitempty"`
+	RequestBody object            `json:"requestBody,omitempty"`
+	Responses   map[string]object `json:"responses"`
+	Security    []object          `json:"security,omitzero"`
+}
+
+func newSpecification() *specification {
+	return &specification{map[string]map[string]*operationSpec{}, schemas{}}
+}
+
+func (s *specification) whole() object {
+	return object{
+		"openapi": "3.1.0",
+		"info": object{"title": "Cairn", "version": "1", "description": "A graph database that can say which nodes are alike. Among values, " +
+			`a float always has a point or an exponent, and other types are {"$time": ...}, {"$vector": ...} and {"$sparse": ...}.`},
+		"servers":  []object{{"url": "."}}, // Relative, so that it holds under any prefix.
+		"security": []object{{"token": []string{}}, {}},
+		"paths":    s.paths,
+		"components": object{
+			"schemas":         s.schemas,
+			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}},
 		},
 	}
 }
 
-// nameSchema puts the package before the name of another package's type, since several have a Report.
-func nameSchema(t reflect.Type, hint string) string {
-	name := huma.DefaultSchemaNamer(t, hint)
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	switch from := t.PkgPath()[strings.LastIndexByte(t.PkgPath(), '/')+1:]; from {
-	case "", "server", "service":
-		return name
-	default:
-		return strings.ToUpper(from[:1]) + from[1:] + name
-	}
-}
-
-type textsSchema struct{}
-
-func (textsSchema) Schema(huma.Registry) *huma.Schema {
-	text := &huma.Schema{Type: huma.TypeString}
-	return &huma.Schema{OneOf: []*huma.Schema{text, {Type: huma.TypeArray, Items: text}}}
-}
-
-// document describes an endpoint that takes in, and answers with out. Either may be nil.
-func (h *Handler) document(pattern, summary string, in, out reflect.Type) *huma.Operation {
+// add describes an endpoint that takes in, unless that is nil, and answers with out. A nil out stands for any JSON.
+func (s *specification) add(pattern, summary string, in, out reflect.Type) *operationSpec {
 	method, path, _ := strings.Cut(pattern, " ")
-	op := &huma.Operation{
-		Method: method, Path: path, Summary: summary,
-		OperationID: strings.ToLower(method) + strings.NewReplacer("/v1", "", "/", "_", "{", "", "}", "").Replace(path),
-		Responses: map[string]*huma.Response{
-			"200":     {Description: "Success", Content: h.content(out)},
-			"default": {Description: "Failure", Content: h.content(reflect.TypeFor[service.Error]())},
+	op := &operationSpec{
+		ID:      strings.ToLower(method) + strings.NewReplacer("/v1", "", "/", "_", "{", "", "}", "").Replace(path),
+		Summary: summary,
+		Responses: map[string]object{
+			"200":     s.body("The answer", out),
+			"default": s.body("A failure", reflect.TypeFor[service.Error]()),
 		},
 	}
 	if in != nil && method == http.MethodPost {
-		op.RequestBody = &huma.RequestBody{Content: h.content(in)}
+		op.RequestBody = s.body("The request", in)
 	} else if in != nil {
-		h.documentParameters(op, in)
+		op.Parameters = s.parameters(path, in)
 	}
-	h.spec.AddOperation(op)
+	if s.paths[path] == nil {
+		s.paths[path] = map[string]*operationSpec{}
+	}
+	s.paths[path][strings.ToLower(method)] = op
 	return op
 }
 
-func (h *Handler) documentParameters(op *huma.Operation, in reflect.Type) {
-	for _, field := range parameters(in) {
+func (s *specification) parameters(path string, in reflect.Type) (described []object) {
+	for _, field := range jsonFields(in) {
 		name, optional := jsonName(field)
-		parameter := &huma.Param{Name: name, In: "query", Required: !optional, Description: field.Tag.Get("doc"),
-			Schema: huma.SchemaFromField(h.spec.Components.Schemas, field, "")}
-		if strings.Contains(op.Path, "{"+name+"}") {
-			parameter.In = "path"
+		parameter := object{"name": name, "in": "query", "required": !optional, "schema": s.schemas.ofField(field)}
+		if strings.Contains(path, "{"+name+"}") {
+			parameter["in"] = "path"
 		}
-		op.Parameters = append(op.Parameters, parameter)
+		described = append(described, parameter)
 	}
+	return described
 }
 
-func (h *Handler) content(t reflect.Type) map[string]*huma.MediaType {
-	if t == nil {
-		return nil
-	}
-	return map[string]*huma.MediaType{"application/json": {Schema: h.spec.Components.Schemas.Schema(t, true, "")}}
+func (s *specification) body(description string, t reflect.Type) object {
+	return bodyOf(description, "application/json", s.schemas.of(t))
+}
+
+func bodyOf(description, mediaType string, schema object) object {
+	return object{"description": description, "content": object{mediaType: object{"schema": schema}}}
 }

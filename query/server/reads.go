@@ -52,14 +52,14 @@ type paging struct {
 	After uint32 `json:"after,omitempty" doc:"The next of the page before."`
 }
 
-// A page is full at its limit, or when it holds about half of the largest result.
+// A page is full at its limit or the server's, or when it holds about half of the largest result.
 type page struct{ room, bytes int64 }
 
 func (h *Handler) newPage(p paging) (*page, error) {
-	if p.Limit < 0 || p.Limit > h.limits.Rows {
-		return nil, refusal.Errorf("limit must be from 1 to %d, not %d", h.limits.Rows, p.Limit)
+	if p.Limit < 0 {
+		return nil, refusal.Errorf("limit must not be negative")
 	}
-	return &page{int64(cmp.Or(p.Limit, min(defaultPage, h.limits.Rows))), h.limits.ResultBytes / 2}, nil
+	return &page{int64(min(cmp.Or(p.Limit, defaultPage), h.limits.Rows)), h.limits.ResultBytes / 2}, nil
 }
 
 func (p *page) full() bool { return p.room == 0 || p.bytes < 0 }
@@ -78,22 +78,16 @@ type nodesRequest struct {
 	paging
 }
 
-type nodePage struct {
-	Nodes []service.Node `json:"nodes"`
-	Total uint64         `json:"total" doc:"On all pages."`
-	Next  uint32         `json:"next,omitempty" doc:"Present if there is another page."`
-}
-
-func (h *Handler) listNodes(ctx context.Context, s *cairn.Snapshot, request nodesRequest) (nodePage, error) {
+func (h *Handler) listNodes(ctx context.Context, s *cairn.Snapshot, request nodesRequest) (service.NodePage, error) {
 	page, err := h.newPage(request.paging)
 	if err != nil {
-		return nodePage{}, err
+		return service.NodePage{}, err
 	}
 	nodes := s.NodeSet(request.Labels...)
 	if request.Embedded != "" {
 		nodes.And(s.VectorSet(request.Embedded))
 	}
-	answer, rest := nodePage{Nodes: []service.Node{}, Total: nodes.GetCardinality()}, nodes.Iterator()
+	answer, rest := service.NodePage{Nodes: []service.Node{}, Total: nodes.GetCardinality()}, nodes.Iterator()
 	for rest.AdvanceIfNeeded(request.After); rest.HasNext() && !page.full(); {
 		var node kv.Node
 		if request.Bare {
@@ -102,7 +96,7 @@ func (h *Handler) listNodes(ctx context.Context, s *cairn.Snapshot, request node
 			node, err = s.NodeAt(rest.Next())
 		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nodePage{}, err
+			return service.NodePage{}, err
 		}
 		described := describeNode(node, request.Vectors)
 		page.add(len(node.ID), described.Props)

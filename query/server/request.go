@@ -73,7 +73,7 @@ func decode(data []byte, into any) error {
 
 func describeType(t reflect.Type) string {
 	switch value := reflect.New(t).Elem(); {
-	case t.Kind() == reflect.String, reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+	case isText(t):
 		return "a string"
 	case t.Kind() == reflect.Bool:
 		return "true or false"
@@ -132,7 +132,7 @@ func readQuery(r *http.Request, into any) error {
 		return refusal.Errorf("in the query string: %v", err)
 	}
 	target := reflect.ValueOf(into).Elem()
-	for _, field := range parameters(target.Type()) {
+	for _, field := range jsonFields(target.Type()) {
 		name, _ := jsonName(field)
 		texts := values[name]
 		if wildcard := r.PathValue(name); wildcard != "" {
@@ -152,20 +152,6 @@ func readQuery(r *http.Request, into any) error {
 		return refusal.Errorf("%s has no parameter %.80q", r.URL.Path, name)
 	}
 	return nil
-}
-
-func parameters(t reflect.Type) (fields []reflect.StructField) {
-	for _, field := range reflect.VisibleFields(t) {
-		if !field.Anonymous && field.IsExported() {
-			fields = append(fields, field)
-		}
-	}
-	return fields
-}
-
-func jsonName(field reflect.StructField) (name string, optional bool) {
-	name, _, optional = strings.Cut(field.Tag.Get("json"), ",")
-	return name, optional
 }
 
 func setParameter(field reflect.Value, text string) error {

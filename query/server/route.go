@@ -44,10 +44,7 @@ func (h *Handler) private(pattern string, serve endpoint) {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
 		defer context.AfterFunc(h.life, cancel)()
-		err := serve(ctx, w, r)
-		if errors.Is(err, context.Canceled) && h.life.Err() != nil {
-			err = errShutDown
-		}
+		err := h.blameShutdown(serve(ctx, w, r))
 		if observe(time.Since(start), err); errors.Is(err, http.ErrAbortHandler) {
 			panic(http.ErrAbortHandler) // This is how net/http is told to break off an answer that has begun.
 		} else if err != nil {
@@ -72,7 +69,21 @@ func (h *Handler) admit(r *http.Request) error {
 // route adds an endpoint that reads the database, within the time limit. The request of a POST is its JSON body, and
 // that of a GET its query string.
 func route[In, Out any](h *Handler, pattern, summary string, answer func(context.Context, In) (Out, error)) {
-	untimedRoute(h, pattern, summary, func(ctx context.Context, in In) (Out, error) {
+	untimedRoute(h, pattern, summary, timed(h, answer))
+}
+
+// hiddenRoute is route for an endpoint that is no part of the API.
+func hiddenRoute[In, Out any](h *Handler, pattern string, answer func(context.Context, In) (Out, error)) {
+	h.private(pattern, inJSON(h, timed(h, answer)))
+}
+
+func untimedRoute[In, Out any](h *Handler, pattern, summary string, answer func(context.Context, In) (Out, error)) {
+	h.spec.add(pattern, summary, reflect.TypeFor[In](), reflect.TypeFor[Out]())
+	h.private(pattern, inJSON(h, answer))
+}
+
+func timed[In, Out any](h *Handler, answer func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, in In) (Out, error) {
 		ctx, cancel := context.WithTimeout(ctx, h.limits.Timeout)
 		defer cancel()
 		out, err := answer(ctx, in)
@@ -80,12 +91,11 @@ func route[In, Out any](h *Handler, pattern, summary string, answer func(context
 			err = failure(context.DeadlineExceeded, "stopped at the server's time limit of %v", h.limits.Timeout)
 		}
 		return out, err
-	})
+	}
 }
 
-func untimedRoute[In, Out any](h *Handler, pattern, summary string, answer func(context.Context, In) (Out, error)) {
-	h.document(pattern, summary, reflect.TypeFor[In](), reflect.TypeFor[Out]())
-	h.private(pattern, func(ctx context.Context, w http.ResponseWriter, r *http.Request) (err error) {
+func inJSON[In, Out any](h *Handler, answer func(context.Context, In) (Out, error)) endpoint {
+	return func(ctx context.Context, w http.ResponseWriter, r *http.Request) (err error) {
 		var in In
 		if r.Method == http.MethodPost {
 			err = h.readBody(ctx, w, r, &in)
@@ -100,7 +110,7 @@ func untimedRoute[In, Out any](h *Handler, pattern, summary string, answer func(
 			return err
 		}
 		return h.reply(ctx, w, http.StatusOK, out)
-	})
+	}
 }
 
 func (h *Handler) checkWritable() error {

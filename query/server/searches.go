@@ -11,6 +11,7 @@ import (
 func (h *Handler) addSearches() {
 	route(h, "POST /v1/similar", "Find the nodes that are most like some nodes or a vector", h.similar)
 	route(h, "POST /v1/similar/batch", "Run many searches in one snapshot", h.similarBatch)
+	route(h, "POST /v1/score", "Say how likely some edges or hyperedges are", h.local.Score)
 }
 
 func (h *Handler) checkHits(criteria service.Criteria, searches int) error {

@@ -16,11 +16,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/cairn/cairn"
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/kv"
 )
 
 // Options are the settings of [New]. The zero value serves this machine alone.
@@ -45,7 +44,8 @@ type Handler struct {
 	options Options
 	limits  Limits
 	mux     *http.ServeMux
-	spec    *huma.OpenAPI
+	spec    *specification
+	jobs    jobList
 	metrics *metrics
 
 	life    context.Context // ends at Close
@@ -59,7 +59,7 @@ var extensions []func(*Handler)
 
 // New returns a handler for db. Close it before the database. options may be nil.
 func New(db *cairn.DB, options *Options) (*Handler, error) {
-	h := &Handler{db: db, local: service.Local{DB: db}, options: *cmp.Or(options, &Options{}), mux: http.NewServeMux(), spec: newSpec()}
+	h := &Handler{db: db, local: service.Local{DB: db}, options: *cmp.Or(options, &Options{}), mux: http.NewServeMux(), spec: newSpecification()}
 	if err := cmp.Or(h.options.checkAccess(), h.options.Limits.check()); err != nil {
 		return nil, err
 	}
@@ -69,6 +69,7 @@ func New(db *cairn.DB, options *Options) (*Handler, error) {
 	h.addSearches()
 	h.addReads()
 	h.addWrites()
+	h.addTasks()
 	for _, extend := range extensions {
 		extend(h)
 	}
@@ -112,6 +113,14 @@ func (h *Handler) Close() {
 }
 
 var errShutDown = service.Failure(cairn.ErrClosed, "the server is shutting down")
+
+// blameShutdown names the cause of work that was canceled by Close, and changed nothing.
+func (h *Handler) blameShutdown(err error) error {
+	if h.life.Err() != nil && errors.Is(err, context.Canceled) && !errors.Is(err, kv.ErrNotErased) {
+		return errShutDown
+	}
+	return err
+}
 
 // enter counts a request in. Unless it fails, call leave.
 func (h *Handler) enter() error {

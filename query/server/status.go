@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -24,14 +23,14 @@ func (h *Handler) addStatus() {
 	route(h, "GET /v1/stats", "Count what the database holds", func(ctx context.Context, _ struct{}) (kv.Stats, error) {
 		return h.local.Stats(ctx)
 	})
-	h.document("GET /health", "Say whether the database can be read", nil, reflect.TypeFor[health]()).Security = []map[string][]string{{}}
+	h.spec.add("GET /health", "Say whether the database can be read", nil, reflect.TypeFor[health]()).Security = []object{}
 	h.public("GET /health", http.HandlerFunc(h.serveHealth))
 	h.public("GET /openapi.json", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := h.reply(r.Context(), w, http.StatusOK, h.spec); err != nil {
+		if err := h.reply(r.Context(), w, http.StatusOK, h.spec.whole()); err != nil {
 			h.fail(w, err)
 		}
 	}))
-	h.document("GET /metrics", "Metrics for Prometheus", nil, nil).Responses["200"].Content = map[string]*huma.MediaType{"text/plain": {}}
+	h.spec.add("GET /metrics", "Metrics for Prometheus", nil, nil).Responses["200"] = bodyOf("The metrics", "text/plain", object{})
 	exposition := promhttp.HandlerFor(h.metrics.registry, promhttp.HandlerOpts{})
 	h.private("GET /metrics", func(_ context.Context, w http.ResponseWriter, r *http.Request) error {
 		exposition.ServeHTTP(w, r)

@@ -26,7 +26,8 @@ type watchedClient struct {
 	body       io.Reader
 	controller *http.ResponseController
 	stall      time.Duration
-	credit     int // bytes until the deadline for reading is renewed
+	begun      bool // something has been written
+	credit     int  // bytes until the deadline for reading is renewed
 
 	unwatch func() bool
 	mu      sync.Mutex
@@ -91,6 +92,7 @@ func (c *watchedClient) Read(p []byte) (int, error) {
 }
 
 func (c *watchedClient) Write(p []byte) (written int, err error) {
+	c.begun = true
 	for written < len(p) && err == nil {
 		var n int
 		c.renew()
