@@ -11,23 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn"
+	"github.com/cairn/cairn/internal/client"
+	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/kv"
-	"github.com/cairn/cairn/kv/graphio"
 )
 
-type importJob struct {
-	fileList
-	load cairn.LoadOptions
-	read graphio.ImportOptions
-}
-
-type importReport struct {
-	cairn.LoadReport
-	graphio.ImportReport
-}
-
 func (a *app) importCommand() *cobra.Command {
-	var job importJob
+	var list fileList
+	var request service.Import
 	cmd := &cobra.Command{
 		Use:   "import DB",
 		Short: "Read nodes, edges and vectors from files",
@@ -43,22 +34,20 @@ The flags from --label on describe the file before them. Put before the first fi
     --edges orders.csv --type BOUGHT --from user_id --from-space User --to product_id --to-space Product`,
 		Args: takesDatabase(0),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := job.check(); err != nil {
+			if err := list.check(); err != nil {
 				return err
 			}
-			if job.load.Append && job.load.Sync {
-				return errors.New("--append and --sync exclude each other")
-			}
-			for i, file := range job.files {
+			request.Files = list.files
+			for i, file := range request.Files {
 				if file.Path == "-" {
-					job.files[i].Path, job.files[i].Reader = "standard input", cmd.InOrStdin()
+					request.Files[i].Path, request.Files[i].Reader = "standard input", cmd.InOrStdin()
 				}
 			}
-			report, err := a.runImport(cmd.Context(), args[0], job)
+			report, err := a.runImport(cmd.Context(), args[0], request)
 			if err != nil {
 				return err
 			}
-			if job.load.DryRun {
+			if request.DryRun {
 				defer a.say("dry run: nothing was changed")
 			}
 			return a.printImport(report)
@@ -66,34 +55,27 @@ The flags from --label on describe the file before them. Put before the first fi
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.BoolVar(&job.load.Append, "append", false, "add every edge as a new one, even if it is stored already")
-	flags.BoolVar(&job.load.Sync, "sync", false, "also remove, within the imported labels and types, what the files no longer have")
-	flags.BoolVar(&job.read.Strict, "strict", false, "refuse ids that are neither in a node file nor in the database")
-	flags.BoolVar(&job.load.DryRun, "dry-run", false, "say how the files read and what would change, and change nothing")
-	flags.BoolVar(&job.load.NoIndex, "no-index", false, "store vectors for exact search only")
-	job.addFlags(flags)
+	flags.BoolVar(&request.Append, "append", false, "add every edge as a new one, even if it is stored already")
+	flags.BoolVar(&request.Sync, "sync", false, "also remove, within the imported labels and types, what the files no longer have")
+	flags.BoolVar(&request.Strict, "strict", false, "refuse ids that are neither in a node file nor in the database")
+	flags.BoolVar(&request.DryRun, "dry-run", false, "say how the files read and what would change, and change nothing")
+	flags.BoolVar(&request.NoIndex, "no-index", false, "store vectors for exact search only")
+	list.addFlags(flags)
 	return cmd
 }
 
-func (a *app) runImport(ctx context.Context, path string, job importJob) (report importReport, err error) {
-	job.load.Progress, job.read.Progress = a.progress(), a.progress()
-	job.load.NoIndex = job.load.NoIndex || job.load.DryRun
-	undoCreation, isNew := creationUndoer(path), false
-	err = a.withDB(path, cairn.Options{}, func(db *cairn.DB) (err error) {
-		err = db.View(func(s *cairn.Snapshot) error {
-			isNew = s.Version() == 0 // Another process may have come first.
-			return nil
-		})
+func (a *app) runImport(ctx context.Context, name string, request service.Import) (report service.Imported, err error) {
+	undoCreation, isNew := creationUndoer(name), false
+	err = a.use(name, cairn.Options{}, func(db database) error {
+		before, err := db.Stats(ctx)
 		if err != nil {
 			return err
 		}
-		report.LoadReport, err = db.Load(ctx, job.load, func(loader *cairn.Loader) (err error) {
-			report.ImportReport, err = graphio.Import(ctx, loader, job.files, job.read)
-			return err
-		})
+		isNew = before.Version == 0 && !client.IsURL(name) // Another process may have come first.
+		report, err = db.Import(ctx, request, a.progress())
 		return err
 	})
-	if isNew && (err != nil || job.load.DryRun) {
+	if isNew && (err != nil || request.DryRun) {
 		err = errors.Join(err, undoCreation())
 	}
 	return report, err
@@ -117,7 +99,7 @@ func creationUndoer(path string) func() error {
 	}
 }
 
-func (a *app) printImport(report importReport) error {
+func (a *app) printImport(report service.Imported) error {
 	for _, file := range report.Files {
 		a.say("%s: %s, %s, rows: %d", printable(file.Path), file.Kind, file.Format, file.Rows)
 		var columns []string

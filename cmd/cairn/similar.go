@@ -80,7 +80,7 @@ A node is left out of its own answer, which holds nodes of its label unless --la
 		if err := f.finish(); err != nil {
 			return err
 		}
-		return a.use(args[0], toRead, func(db database) error { return a.similar(cmd.Context(), db, f) })
+		return a.use(args[0], toRead, func(db database) error { return a.printSimilar(cmd.Context(), db, f) })
 	}
 	return cmd
 }
@@ -150,7 +150,7 @@ func (f similarFlags) columns() []string {
 	return columns
 }
 
-func (a *app) similar(ctx context.Context, db database, f similarFlags) error {
+func (a *app) printSimilar(ctx context.Context, db database, f similarFlags) error {
 	return a.printRows(f.out, f.columns(), func(add addRow) error {
 		var row []any
 		addHits := func(answer service.Answer) error {
