@@ -12,15 +12,15 @@ import (
 	"github.com/cairn/cairn/internal/progress"
 )
 
-// Check reads the whole graph and verifies that its records agree: ids with numbers, labels with their sets, outgoing
-// with incoming edges, properties and vectors with their owners, and all of them with the counts. It returns the first
-// disagreement as [ErrCorrupt]. report may be nil.
+// Check verifies the checksums of all stored blocks, and that the graph's records agree: ids with numbers, labels with
+// their sets, outgoing with incoming edges, properties and vectors with their owners, and all of them with the counts.
+// It returns the first disagreement as [ErrCorrupt], for which there is [Repair]. report may be nil.
 func (s *Snapshot) Check(ctx context.Context, report func(stage string, done, total int64)) error {
 	if s.tx != nil {
 		return invalid("Check needs a snapshot of committed data, not a transaction")
 	}
 	c := checker{Snapshot: s, ctx: ctx, live: s.state.set(liveSet)}
-	steps := []func() error{c.ids, c.nodeRecords, c.adjacency, c.vectors}
+	steps := []func() error{c.tables, c.ids, c.nodeRecords, c.adjacency, c.vectors}
 	meter := progress.Start(report, "checking", len(steps))
 	for _, step := range steps {
 		if err := step(); err != nil {
