@@ -173,3 +173,11 @@ func (db *DB) failed() error {
 	}
 	return nil
 }
+
+// Err returns [ErrClosed], or the failure since which no writes are taken, or nil if all is well.
+func (db *DB) Err() error {
+	if db.gate.shut.Load() {
+		return ErrClosed
+	}
+	return db.failed()
+}
