@@ -46,6 +46,10 @@ var (
 	ErrInvalid  = kv.ErrInvalid
 	ErrInUse    = kv.ErrInUse
 	ErrClosed   = kv.ErrClosed
+	ErrReadOnly = kv.ErrReadOnly
+	ErrCorrupt  = kv.ErrCorrupt
+	ErrIO       = kv.ErrIO
+	ErrDiskFull = kv.ErrDiskFull
 )
 
 // Options are the settings of [Open]. The zero value suits most programs.
@@ -59,6 +63,8 @@ type Options struct {
 	// MemoryBytes bounds each of Cairn's caches: of stored blocks, of adjacency, and of an index's exact vectors. Zero
 	// means 2 GiB. What is being loaded or trained, and the codes of an index, come on top.
 	MemoryBytes int64
+
+	fs kv.FS // set by tests
 }
 
 // DB is an open database. It is safe for concurrent use.
@@ -66,6 +72,7 @@ type DB struct {
 	store     *kv.DB
 	resources walkers.Resources
 	searcher  query.Searcher
+	placer    embedder.Placer
 	upkeep    *upkeep
 	life      context.Context // ends at Close
 	end       context.CancelFunc
@@ -80,14 +87,14 @@ func Open(path string, options *Options) (*DB, error) {
 	}
 	memory := cmp.Or(o.MemoryBytes, 2<<30)
 	blockCache := min(memory/8, 32<<20)
-	store, err := kv.Open(path, &kv.Options{ReadOnly: o.ReadOnly, MustExist: o.MustExist, Threads: o.Threads, CacheBytes: blockCache})
+	store, err := kv.Open(path, &kv.Options{ReadOnly: o.ReadOnly, MustExist: o.MustExist, Threads: o.Threads, CacheBytes: blockCache, FS: o.fs})
 	if err != nil {
 		return nil, err
 	}
 	db := &DB{
 		store:     store,
 		resources: walkers.Resources{Threads: o.Threads, MemoryBytes: memory - blockCache},
-		searcher:  query.Searcher{Indexes: index.NewCache(memory - blockCache), Threads: o.Threads, WhyNoVector: embedder.WhyNoVector},
+		searcher:  query.Searcher{Indexes: index.NewCache(memory - blockCache), Threads: o.Threads, WhyNoVector: embedder.WhyNoVector, OpenModel: openModel},
 	}
 	db.life, db.end = context.WithCancel(context.Background())
 	db.upkeep = db.startUpkeep(db.life, !o.ReadOnly)

@@ -60,12 +60,12 @@ func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	team, goal := j.team(), similarities{alpha: *m.Alpha, residual: m.Form == Residual, attributes: nn.SparseInput(a.rows)}
+	goal := similarities{alpha: *m.Alpha, residual: m.Form == Residual, attributes: nn.SparseInput(a.rows)}
 	input, start := goal.attributes, float32(1)
-	var maps []linalg.Dense
+	stored := &storedEncoder{Unit: true}
+	var smoothed linalg.Dense
 	if goal.residual {
-		var smoothed linalg.Dense
-		if smoothed, maps, err = j.smoothAttributes(ctx, a, m.Dim, *m.Hops); err != nil {
+		if stored.Smoother, smoothed, err = j.smoothAttributes(ctx, a, m.Dim, *m.Hops); err != nil {
 			return nil, err
 		}
 		goal.attributes, start = nn.Constant(smoothed), 0.1
@@ -89,12 +89,8 @@ func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if goal.residual {
-		team.AddScaled(vectors, 1, goal.attributes.Dense)
-		team.Center(vectors)
-	}
-	team.Normalize(vectors)
-	return a.model(vectors, n, maps...)
+	stored.finish(j.team(), vectors, smoothed)
+	return a.model(vectors, n, stored)
 }
 
 // similarities is the objective of [Attributed].

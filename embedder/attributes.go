@@ -2,16 +2,12 @@ package embedder
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"runtime/debug"
 
 	"github.com/cairn/cairn/internal/features"
 	"github.com/cairn/cairn/internal/linalg"
-	"github.com/cairn/cairn/internal/memory"
 	"github.com/cairn/cairn/internal/nn"
 	"github.com/cairn/cairn/internal/refusal"
-	"github.com/cairn/cairn/kv"
 )
 
 // Structure stands, among a method's Features, for a node's counts and weight sums by edge type and direction.
@@ -87,55 +83,4 @@ func markEmptyRows(rows linalg.Sparse) linalg.Sparse {
 		marked.EndRow()
 	}
 	return marked
-}
-
-// A storedEncoder is what is kept beside the vectors of an encoder method.
-type storedEncoder struct {
-	Encoding features.Encoding `json:"encoding"`
-	// Matrices is the maps that reduce the features, if there are any, and then the network's parameters in order.
-	Matrices []storedMatrix `json:"matrices"`
-}
-
-type storedMatrix struct {
-	Rows, Cols int
-	Floats     []byte
-}
-
-// model returns the result of an encoder method.
-func (a attributes) model(vectors linalg.Dense, n *network, projection ...linalg.Dense) (m *model, err error) {
-	stored, matrices := storedEncoder{Encoding: a.encoding}, projection
-	for _, w := range n.Values {
-		matrices = append(matrices, w.Dense)
-	}
-	for _, matrix := range matrices {
-		var floats []byte
-		for row := range matrix.Rows {
-			floats = append(floats, memory.Bytes(matrix.At(row))...)
-		}
-		stored.Matrices = append(stored.Matrices, storedMatrix{matrix.Rows, matrix.Cols, floats})
-	}
-	m = modelOf(vectors, a.known)
-	m.stored, err = json.Marshal(stored)
-	return m, err
-}
-
-// A Feature says how an embedding read one property.
-type Feature struct {
-	Property string `json:"property"`
-	// Kind is "number", "category", "text", "vector", or for [Structure] "counts".
-	Kind    string `json:"kind"`
-	Columns int    `json:"columns"`
-}
-
-// FeaturesOf returns the features of the embedding in a property, or nil if its method uses none.
-func FeaturesOf(s *kv.Snapshot, property string) ([]Feature, error) {
-	encoded, err := s.Model(property)
-	if err != nil || encoded == nil {
-		return nil, err
-	}
-	var stored struct{ Encoding struct{ Blocks []Feature } }
-	if err := json.Unmarshal(encoded, &stored); err != nil {
-		return nil, fmt.Errorf("%w: malformed model: %w", kv.ErrCorrupt, err)
-	}
-	return stored.Encoding.Blocks, nil
 }

@@ -22,6 +22,12 @@ type Report struct {
 	Embedded int `json:"embedded"`
 	// Skipped is the ids of the selected nodes that got none, because they have no edge to learn from.
 	Skipped []string `json:"skipped"`
+	// Updated says that nodes were placed by the stored model, and nothing was trained.
+	Updated bool `json:"updated,omitempty"`
+	// Resumed says that training went on from a checkpoint.
+	Resumed bool `json:"resumed,omitempty"`
+	// Needs is the estimate that was made before training.
+	Needs *Needs `json:"needs,omitempty"`
 }
 
 // A job is what a method has to work with.
@@ -60,12 +66,15 @@ const (
 // If property already holds an embedding, the settings and options that are not given are taken from its record, and
 // a nil method means the same method. Otherwise a nil method means [DeepWalk].
 func Embed(ctx context.Context, db *kv.DB, resources walkers.Resources, property string, method Method, options ...Option) (Report, error) {
+	r := request{resources: resources}
+	if r.apply(options); r.updates {
+		return r.update(ctx, db, property, method)
+	}
 	var report Report
 	err := db.Draft(ctx, property, func(draft *kv.Draft) error {
 		if err := draft.CheckVectors(kv.VectorInfo{Dim: 1}); err != nil {
 			return err
 		}
-		r := request{resources: resources}
 		method, recorded, err := r.complete(draft.Snapshot, property, method, options)
 		if err != nil {
 			return err
@@ -81,6 +90,8 @@ func Embed(ctx context.Context, db *kv.DB, resources walkers.Resources, property
 		if err != nil {
 			return err
 		}
+		draft.AtCommit(func(tx *kv.Tx, meanwhile kv.Meanwhile) error { return placeAgain(ctx, tx, property, meanwhile.Placed) })
+		report.Aligned = t.aligned
 		report.Embedded, report.LastNode = len(t.vectors.Nodes), draft.NodeSet().Maximum()
 		skipped := roaring.AndNot(draft.NodeSet(r.selection.Labels...), roaring.BitmapOf(t.vectors.Nodes...))
 		if report.Skipped, err = draft.IDs(skipped); err != nil {
@@ -115,12 +126,6 @@ func trainRecord(ctx context.Context, s *kv.Snapshot, resources walkers.Resource
 
 // complete applies options over what the property's record says, and returns the method and its recorded settings.
 func (r *request) complete(s *kv.Snapshot, property string, method Method, options []Option) (Method, json.RawMessage, error) {
-	apply := func() {
-		for _, option := range options {
-			option(r)
-		}
-	}
-	apply()
 	info, err := s.VectorInfo(property)
 	if r.replace || errors.Is(err, kv.ErrNoVector) {
 		if method == nil {
@@ -142,7 +147,9 @@ func (r *request) complete(s *kv.Snapshot, property string, method Method, optio
 		return nil, nil, refusal.Errorf("%q was made by %s, not %s; choose another property, or ask to replace it", property, old.Method, method.Name())
 	}
 	r.selection, r.seed, r.metric = old.Selection, old.Seed, info.Metric
-	apply()
+	if r.apply(options); !r.fresh {
+		r.former = property
+	}
 	recorded, err := json.Marshal(old.Settings)
 	return method, recorded, err
 }
@@ -162,12 +169,22 @@ func (r *request) train(ctx context.Context, s *kv.Snapshot, method Method) (*tr
 	if err != nil {
 		return nil, err
 	}
+	defer graph.Close() //nolint:errcheck // It only frees temporary files.
 	if graph.Arcs() == 0 {
 		return nil, refusal.Errorf("there are no edges to learn from among the selected nodes")
 	}
-	learned, err := method.embed(ctx, &job{graph, r.seed, r.resources.Threads, r.resources.Progress, s, r.selection, r.resources.MemoryBytes})
+	j := &job{graph, r.seed, r.resources.Threads, r.resources.Progress, s, r.selection, r.resources.MemoryBytes}
+	learned, err := method.embed(ctx, j)
+	aligned := false
+	if err == nil && r.former != "" {
+		aligned, err = j.align(ctx, learned, r.former)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return learned.pack(graph, s.NodeSet().Contains)
+	t, err := learned.pack(graph, s.NodeSet().Contains)
+	if err == nil {
+		t.aligned = aligned
+	}
+	return t, err
 }

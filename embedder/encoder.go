@@ -65,6 +65,7 @@ type network struct {
 	input *nn.Value
 	// The hidden layers have a ReLU after them. Each head is an output layer.
 	hidden, heads []nn.Layer
+	firstOfHeads  int // among the parameters
 
 	tape  nn.Tape
 	whole *nn.Block
@@ -79,21 +80,27 @@ const (
 
 // newNetwork makes an encoder whose output starts at the given share of the usual size.
 func newNetwork(j *job, s shape, graph *nn.Graph, input *nn.Value, heads int, start float32) *network {
-	n := &network{shape: s, job: j, graph: graph, input: input, tape: nn.Tape{Team: j.team()}}
-	n.Seed = random.New(j.seed, initStream)
-	width := input.Cols
-	for range s.Layers - 1 {
-		n.hidden, width = append(n.hidden, encoders[s.Encoder].layer(&n.Parameters, width, s.Hidden)), s.Hidden
-	}
-	first := len(n.Values)
-	for range heads {
-		n.heads = append(n.heads, encoders[s.Encoder].layer(&n.Parameters, width, s.Dim))
-	}
-	for _, w := range n.Values[first:] {
+	n := newLayers(j, s, input.Cols, heads)
+	n.graph, n.input = graph, input
+	for _, w := range n.Values[n.firstOfHeads:] {
 		f32.Scale(w.Data, w.Data, start)
 	}
 	if graph.Len() <= wholeBatches*n.batch() {
 		n.whole = graph.Block(nil, 0, nil)
+	}
+	return n
+}
+
+// newLayers makes an encoder for inputs of the given width, as yet without a graph.
+func newLayers(j *job, s shape, width, heads int) *network {
+	n := &network{shape: s, job: j, tape: nn.Tape{Team: j.team()}}
+	n.Seed = random.New(j.seed, initStream)
+	for range s.Layers - 1 {
+		n.hidden, width = append(n.hidden, encoders[s.Encoder].layer(&n.Parameters, width, s.Hidden)), s.Hidden
+	}
+	n.firstOfHeads = len(n.Values)
+	for range heads {
+		n.heads = append(n.heads, encoders[s.Encoder].layer(&n.Parameters, width, s.Dim))
 	}
 	return n
 }

@@ -21,6 +21,8 @@ type model struct {
 	groups  []uint32  // each vertex's value of the companion property, for a method that has one
 	metric  kv.Metric // empty means the cosine
 	sides   []side
+	// fixedAxes is how many of the first numbers of a vector have a meaning of their own, and must not be rotated.
+	fixedAxes int
 	// turn, if set, makes stored right for vectors that have all been multiplied by a rotation, as after a retraining.
 	turn func(rotation linalg.Dense) (stored []byte)
 }

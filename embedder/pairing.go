@@ -44,15 +44,14 @@ func (p pairing) embed(ctx context.Context, j *job, s shape, properties []string
 	if err != nil {
 		return nil, err
 	}
-	if p.skipGram {
-		j.team().Normalize(vectors)
-	}
-	return a.model(vectors, p.network)
+	stored := &storedEncoder{Unit: p.skipGram}
+	stored.finish(j.team(), vectors, linalg.Dense{})
+	return a.model(vectors, p.network, stored)
 }
 
 func (p *pairing) train(ctx context.Context) error {
 	plan := walkers.Plan{Walks: walkers.MaxWalks, Length: max(p.window+1, 4), Seed: p.seed}
-	corpus, err := p.job.graph.Corpus(plan)
+	corpus, err := p.job.graph.Walks(ctx, plan)
 	if err == nil && p.skipGram {
 		p.noise, err = noise(ctx, p.job.graph, plan)
 	}

@@ -22,6 +22,8 @@ type Provenance struct {
 	GraphVersion uint64 `json:"graph_version"`
 	// LastNode is the highest node number that training saw.
 	LastNode uint32 `json:"last_node"`
+	// Aligned says that the vectors were brought into the space of those that they replaced.
+	Aligned bool `json:"aligned,omitempty"`
 }
 
 // ProvenanceOf returns how a vector property was made, or nil if the application stored it.
@@ -49,7 +51,7 @@ func WhyNoVector(s *kv.Snapshot, property string, node uint32) string {
 	case err != nil:
 		return ""
 	case node > p.LastNode:
-		return "it was added after the embedding was made; embed again"
+		return "it was added after the embedding was made; update the embedding"
 	case slices.Contains(labels, kv.HyperedgeLabel):
 		return "it is a hyperedge"
 	case len(p.Selection.Labels) > 0 && !slices.ContainsFunc(labels, chosen):

@@ -4,41 +4,67 @@ import (
 	"context"
 	"math"
 
+	"github.com/tphakala/simd/f32"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/random"
 )
 
-// smoothAttributes returns the attributes reduced to dim columns and averaged over the graph, centred and in unit
-// rows, and the two linear maps that it used.
-func (j *job) smoothAttributes(ctx context.Context, a attributes, dim, hops int) (linalg.Dense, []linalg.Dense, error) {
-	team := j.team()
+// A smoother reduces attributes to a few columns and averages them over the graph. Its other fields are fitted by its
+// first use, on the whole graph.
+type smoother struct {
+	Basis        storedMatrix  `json:"basis"`
+	Hops         int           `json:"hops"`
+	ReducedMean  []float32     `json:"reduced_mean"`
+	SmoothedMean []float32     `json:"smoothed_mean"`
+	Stress       *storedMatrix `json:"stress"`
+}
+
+// smoothAttributes returns a fitted smoother, and what it makes of the attributes.
+func (j *job) smoothAttributes(ctx context.Context, a attributes, dim, hops int) (*smoother, linalg.Dense, error) {
 	basis, err := j.reduction(ctx, a.rows, dim)
 	if err != nil {
-		return linalg.Dense{}, nil, err
+		return nil, linalg.Dense{}, err
 	}
 	j.reclaim()
-	reduced := linalg.NewDense(a.rows.Rows(), dim)
-	team.MulSparse(reduced, a.rows, basis)
+	s := &smoother{Basis: storedMatrix{basis}, Hops: hops}
+	return s, s.apply(ctx, j.team(), a.rows, a.graph.Block(nil, 0, nil).Symmetric().Sparse), ctx.Err()
+}
+
+// apply returns centred unit rows, unless ctx ends.
+func (s *smoother) apply(ctx context.Context, team linalg.Team, rows, spread linalg.Sparse) linalg.Dense {
+	reduced := linalg.NewDense(rows.Rows(), s.Basis.Cols)
+	team.MulSparse(reduced, rows, s.Basis.Dense)
 	team.Normalize(reduced)
-	team.Center(reduced)
+	center(team, reduced, &s.ReducedMean)
 
 	// 2X + ÂX + Â²X + …, by Horner's rule.
-	spread, smoothed, next := a.graph.Block(nil, 0, nil).Symmetric().Sparse, reduced.Clone(), linalg.NewDense(reduced.Rows, dim)
-	for hop := 0; hop < hops && ctx.Err() == nil; hop++ {
+	smoothed, next := reduced.Clone(), linalg.NewDense(reduced.Rows, reduced.Cols)
+	for hop := 0; hop < s.Hops && ctx.Err() == nil; hop++ {
 		team.MulSparse(next, spread, smoothed)
 		team.AddScaled(next, 1, reduced)
 		smoothed, next = next, smoothed
 	}
 	team.AddScaled(smoothed, 1, reduced)
 	team.Normalize(smoothed)
-	team.Center(smoothed)
+	center(team, smoothed, &s.SmoothedMean)
 
-	stress := stressing(team.Gram(smoothed, smoothed))
-	team.Transform(smoothed, stress)
+	if s.Stress == nil {
+		s.Stress = &storedMatrix{stressing(team.Gram(smoothed, smoothed))}
+	}
+	team.Transform(smoothed, s.Stress.Dense)
 	team.Normalize(smoothed)
-	return smoothed, []linalg.Dense{basis, stress}, ctx.Err()
+	return smoothed
+}
+
+// center subtracts a mean from each row. If there is none yet, it is that of the rows.
+func center(team linalg.Team, m linalg.Dense, mean *[]float32) {
+	if *mean == nil {
+		*mean = team.ColumnSums(m)
+		f32.Scale(*mean, *mean, 1/float32(m.Rows))
+	}
+	team.EachRow(m.Rows, func(row int) { f32.Sub(m.At(row), m.At(row), *mean) })
 }
 
 // reduction returns the map from features to their leading directions. Rare features count a little more.

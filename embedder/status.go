@@ -7,9 +7,11 @@ import (
 
 	"github.com/tphakala/simd/f32"
 
+	"github.com/cairn/cairn/internal/features"
 	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/internal/vec"
+	"github.com/cairn/cairn/kv"
 )
 
 // Status (LOG, Ma et al. 2017) is [DeepWalk] with vectors that also keep the order of the nodes by a centrality: the
@@ -68,7 +70,44 @@ func (s Status) embed(ctx context.Context, j *job) (*model, error) {
 	for vertex, status := range statuses {
 		m.row(uint32(vertex))[0] = status
 	}
+	if m.fixedAxes = 1; err == nil {
+		m.stored, err = j.landmarks(ctx, m.learned, s.traits)
+	}
 	return m, err
+}
+
+// place puts a newcomer amid its neighbours, and gives it the status of the nodes that are about as central.
+func (s Status) place(_ context.Context, at *site, n *newcomer) (placement, error) {
+	placed, err := at.amidNeighbors(n)
+	if err != nil || placed[""] == nil {
+		return nil, err
+	}
+	peers, err := at.amidLandmarks(n, s.traits)
+	if peers != nil {
+		placed[""][0] = peers[0]
+	}
+	return placed, err
+}
+
+// traits is a node's centrality, as far as its own edges show it.
+func (s Status) traits(around *surroundings, n *newcomer) (_ []float64, err error) {
+	if s.Centrality != PageRank && s.Centrality != Degree {
+		value := n.props[s.Centrality]
+		if n.node != unstored {
+			value, err = around.Property(n.node, s.Centrality)
+		}
+		if number, isNumber := features.AsNumber(value); isNumber {
+			return []float64{number}, nil
+		}
+		return nil, err
+	}
+	arriving := float64(len(n.groups))
+	for _, t := range n.ties {
+		if direction := around.selection.Direction; direction == kv.Both || t.incoming == (direction == kv.Out) {
+			arriving += t.weight * float64(max(n.degree, maxTies)) / maxTies
+		}
+	}
+	return []float64{math.Log1p(max(arriving, 0))}, nil
 }
 
 // ranked adds to a goal the loss −log σ(w·(uᵢ − uⱼ)), for pairs in which i outranks j. Each walk brings a few

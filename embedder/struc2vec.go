@@ -2,6 +2,7 @@ package embedder
 
 import (
 	"context"
+	"math"
 
 	"github.com/tphakala/simd/f32"
 
@@ -43,6 +44,9 @@ func (s Struc2Vec) embed(ctx context.Context, j *job) (*model, error) {
 	}
 	rule, steps := walkers.Layered(distances, s.Stay)
 	m, err := overlaid[DeepWalk](s).fit(ctx, j, walkers.Plan{Rule: rule, Walks: s.Walks, Length: s.Length})
+	if err == nil {
+		m.stored, err = j.landmarks(ctx, m.learned, roleTraits)
+	}
 	if err != nil || *s.Smoothing == 0 || len(steps.Columns) == 0 {
 		return m, err
 	}
@@ -55,5 +59,27 @@ func (s Struc2Vec) embed(ctx context.Context, j *job) (*model, error) {
 		f32.Scale(vectors.Data, vectors.Data, 1-float32(*s.Smoothing))
 		j.team().AddScaled(vectors, float32(*s.Smoothing), means)
 	}
-	return modelOf(vectors, m.learned), nil
+	m.data, m.stride = vectors.Data, vectors.Stride
+	return m, nil
+}
+
+func (Struc2Vec) place(_ context.Context, at *site, n *newcomer) (placement, error) {
+	if _, err := at.unsignedTies(n); err != nil {
+		return nil, err
+	}
+	vector, err := at.amidLandmarks(n, roleTraits)
+	return placement{"": vector}, err
+}
+
+// roleTraits is the logarithms of a node's degree, which counts most, and of the quartiles of its neighbours' degrees.
+func roleTraits(s *surroundings, n *newcomer) ([]float64, error) {
+	degrees, err := neighborDegrees(s, n)
+	if len(degrees) == 0 {
+		return nil, err
+	}
+	described := []float64{5 * math.Log(float64(n.degree))}
+	for quartile := range 5 {
+		described = append(described, math.Log(degrees[quartile*(len(degrees)-1)/4]))
+	}
+	return described, nil
 }

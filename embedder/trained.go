@@ -21,6 +21,7 @@ type trained struct {
 	stored  []byte
 	groups  []int64
 	sides   []trainedSide
+	aligned bool
 }
 
 type trainedSide struct {

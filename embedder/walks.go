@@ -65,7 +65,7 @@ func (w *walkTasks) draw(index int, t *task) {
 // trainOnWalks descends goal over the walks of a plan. A goal with a method begin sets first values through it.
 func trainOnWalks(ctx context.Context, j *job, plan walkers.Plan, goal walkGoal, dim int, rate float64) (*model, error) {
 	plan.Seed = j.seed
-	corpus, err := j.graph.Corpus(plan)
+	corpus, err := j.graph.Walks(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func trainOnWalks(ctx context.Context, j *job, plan walkers.Plan, goal walkGoal,
 // frequencies counts the visits to each vertex in one walk from each.
 func frequencies(ctx context.Context, graph *walkers.Graph, seed uint64, plan walkers.Plan) ([]float64, error) {
 	plan.Seed, plan.Walks = seed, 1
-	corpus, err := graph.Corpus(plan)
+	corpus, err := graph.Walks(ctx, plan)
 	if err != nil {
 		return nil, err
 	}

@@ -16,11 +16,11 @@ type change struct {
 	*state
 	base   *state
 	edited map[setID]bool
-	newIDs []string
+	newIDs idList
 	// For each property with a draft, the nodes at which it is written; for each with an index, those that the index
 	// must be told of. The two differ when the change brings a new index.
 	written, unindexed map[string]*roaring.Bitmap
-	// For drafts to hear of: see [meanwhile].
+	// For drafts to hear of: see [Meanwhile].
 	placed  map[string]*roaring.Bitmap
 	rewired *roaring.Bitmap
 }

@@ -16,24 +16,28 @@ import (
 // A Draft prepares new vectors or a new index for one property, from a snapshot, while reads and writes go on.
 type Draft struct {
 	*Snapshot
-	property string
-	owner    string // the property that this one is a side of, if any
-	stage    *stage
-	*meanwhile
+	property  string
+	owner     string // the property that this one is a side of, if any
+	stage     *stage
+	meanwhile Meanwhile // guarded by DB.writer
 
 	column    *column
 	holders   *roaring.Bitmap
 	companion []int64 // for each of holders
 	index     *indexRecord
 	sides     []*Draft
-	replace   func(*Tx, *roaring.Bitmap) error
+	finish    func(*Tx, Meanwhile) error
 }
 
-// meanwhile is what others have done since a draft began, as sets of nodes. It is guarded by DB.writer.
-type meanwhile struct {
-	changed *roaring.Bitmap // the property was written or removed
-	placed  *roaring.Bitmap // of those, the ones whose last write was [Tx.MarkPlaced]
-	rewired *roaring.Bitmap // an edge was added, changed or removed
+// Meanwhile is what others have done since a draft began, as sets of nodes.
+type Meanwhile struct {
+	// Written is where the property was written or removed.
+	Written *roaring.Bitmap
+	// Placed is those of Written that [Tx.MarkPlaced] named afterwards. Their vectors came from the old model, so they
+	// do not outlast it.
+	Placed *roaring.Bitmap
+	// Rewired is where an edge was added, changed or removed.
+	Rewired *roaring.Bitmap
 }
 
 // Draft calls prepare, and if that returns nil, publishes what it set in one commit: readers see all of the old or
@@ -49,7 +53,7 @@ func (db *DB) Draft(ctx context.Context, property string, prepare func(*Draft) e
 	if err != nil {
 		return err
 	}
-	d := &Draft{property: property, stage: &stage{db: db}, meanwhile: &meanwhile{roaring.New(), roaring.New(), roaring.New()}}
+	d := &Draft{property: property, stage: &stage{db: db}, meanwhile: Meanwhile{roaring.New(), roaring.New(), roaring.New()}}
 	db.drafts[d] = true
 	base := db.head
 	base.pin()
@@ -64,7 +68,7 @@ func (db *DB) Draft(ctx context.Context, property string, prepare func(*Draft) e
 		d.Snapshot = s
 		return prepare(d)
 	})
-	if err != nil || d.column == nil && d.index == nil {
+	if err != nil || d.column == nil && d.index == nil && d.finish == nil {
 		return err
 	}
 	return db.update(ctx, func(tx *Tx) error { return d.publish(ctx, tx) })
@@ -72,10 +76,10 @@ func (db *DB) Draft(ctx context.Context, property string, prepare func(*Draft) e
 
 // hear tells the draft of a change that has been applied.
 func (d *Draft) hear(c *change) {
-	d.changed.Or(c.written[d.property])
-	d.placed.AndNot(c.written[d.property])
-	d.placed.Or(c.placedIn(d.property))
-	d.rewired.Or(c.rewired)
+	d.meanwhile.Written.Or(c.written[d.property])
+	d.meanwhile.Placed.AndNot(c.written[d.property])
+	d.meanwhile.Placed.Or(c.placedIn(d.property))
+	d.meanwhile.Rewired.Or(c.rewired)
 }
 
 // CheckVectors reports why [Draft.SetVectors] would refuse vectors of this kind, so that long work can fail early.
@@ -146,15 +150,25 @@ func (d *Draft) SetIndex(build IndexBuilder) error {
 	return err
 }
 
-// OnPlaced has place called inside the commit that publishes the draft's vectors, with the nodes that were placed
-// meanwhile and that those lack. Their old vectors came from the old model, and go with it.
-func (d *Draft) OnPlaced(place func(tx *Tx, nodes *roaring.Bitmap) error) { d.replace = place }
+// AtCommit has finish called inside the commit that publishes the draft, after all else. The draft's snapshot has
+// ended by then. A draft that sets nothing else is a way to prepare a transaction without holding up other writers.
+func (d *Draft) AtCommit(finish func(*Tx, Meanwhile) error) { d.finish = finish }
 
 func (d *Draft) publish(ctx context.Context, tx *Tx) error {
-	c, then := tx.change, d.state.catalog
+	var err error
 	if d.column != nil {
-		return d.publishVectors(ctx, tx)
+		err = d.publishVectors(ctx, tx)
+	} else if d.index != nil {
+		err = d.publishIndex(ctx, tx)
 	}
+	if err != nil || d.finish == nil {
+		return err
+	}
+	return d.finish(tx, d.meanwhile)
+}
+
+func (d *Draft) publishIndex(ctx context.Context, tx *Tx) error {
+	c, then := tx.change, d.state.catalog
 	if old, now := then.Columns[d.property], c.catalog.Columns[d.property]; old.Space != now.Space ||
 		old.Metric != now.Metric || then.Indexes[d.property].Space != c.catalog.Indexes[d.property].Space {
 		return fmt.Errorf("the index over %q: %w", d.property, ErrConflict)
@@ -162,7 +176,7 @@ func (d *Draft) publish(ctx context.Context, tx *Tx) error {
 	if err := d.stage.ingest(ctx); err != nil {
 		return err
 	}
-	c.setIndex(d.property, *d.index, d.changed)
+	c.setIndex(d.property, *d.index, d.meanwhile.Written)
 	return nil
 }
 
@@ -194,10 +208,7 @@ func (d *Draft) publishVectors(ctx context.Context, tx *Tx) error {
 	}
 	c.written[d.property].Clear() // These are old writes. Another draft has heard of those that came in its time.
 	if d.column.trained() {
-		c.editSet(rewiredSet(d.column.Space)).Or(d.rewired)
-	}
-	if lost := roaring.AndNot(roaring.And(d.placed, c.set(liveSet)), d.holders); d.replace != nil && !lost.IsEmpty() {
-		return d.replace(tx, lost)
+		c.editSet(rewiredSet(d.column.Space)).Or(d.meanwhile.Rewired)
 	}
 	return nil
 }
@@ -207,7 +218,7 @@ func (d *Draft) swapColumn(tx *Tx) error {
 	c := tx.change
 	redo := map[uint32][]float32{}
 	if c.catalog.Columns[d.property].Dim == d.column.Dim {
-		written := roaring.AndNot(d.changed, d.placed)
+		written := roaring.AndNot(d.meanwhile.Written, d.meanwhile.Placed)
 		for node := range roaring.Values(written) {
 			redo[node] = nil
 		}

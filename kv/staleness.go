@@ -30,6 +30,15 @@ func (tx *Tx) MarkPlaced(property string, nodes *roaring.Bitmap) error {
 	return tx.ready()
 }
 
+// MarkRewired undoes [Tx.MarkPlaced], for nodes that were placed by edges that have changed since.
+func (tx *Tx) MarkRewired(property string, nodes *roaring.Bitmap) error {
+	column, err := tx.column(property)
+	if err == nil && column.trained() && !nodes.IsEmpty() {
+		tx.change.editSet(rewiredSet(column.Space)).Or(nodes)
+	}
+	return err
+}
+
 func (c *change) placedIn(property string) *roaring.Bitmap {
 	if placed := c.placed[property]; placed != nil {
 		return placed

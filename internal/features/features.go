@@ -55,6 +55,29 @@ type Source struct {
 	// Types and Hide say which edges count for Structure, as in a walkers.Selection.
 	Types []string
 	Hide  func(from, to uint32) bool
+	// Extra, if set, gets a row from [Source.Apply] after the nodes.
+	Extra *Node
+}
+
+// A Node is one that is not stored.
+type Node struct {
+	Props kv.Props
+	Edges []Edge
+}
+
+// An Edge is one of a [Node].
+type Edge struct {
+	Type     string
+	Weight   float64
+	Incoming bool
+}
+
+// Columns returns the length of a row.
+func (e Encoding) Columns() (columns int) {
+	for _, block := range e.Blocks {
+		columns += block.Columns
+	}
+	return columns
 }
 
 // Encode is [Source.Encode] with all edges.
@@ -92,7 +115,10 @@ func (s Source) fit(ctx context.Context, property string) (Block, error) {
 
 // Apply returns a row for each node under an encoding that was fitted before.
 func (s Source) Apply(ctx context.Context, encoding Encoding) (linalg.Sparse, error) {
-	parts, columns := make([]linalg.Sparse, len(encoding.Blocks)), 0
+	parts, count := make([]linalg.Sparse, len(encoding.Blocks)), len(s.Nodes)
+	if s.Extra != nil {
+		count++
+	}
 	for i, block := range encoding.Blocks {
 		part, put := linalg.NewSparse(block.Columns), block.encoder()
 		err := s.valuesOf(ctx, block, func(row int, value any) {
@@ -105,16 +131,16 @@ func (s Source) Apply(ctx context.Context, encoding Encoding) (linalg.Sparse, er
 		if err != nil {
 			return linalg.Sparse{}, err
 		}
-		for part.Rows() < len(s.Nodes) {
+		for part.Rows() < count {
 			part.EndRow()
 		}
-		parts[i], columns = part, columns+block.Columns
+		parts[i] = part
 	}
 	if len(parts) == 1 {
 		return parts[0], nil
 	}
-	rows := linalg.NewSparse(columns)
-	for row := range s.Nodes {
+	rows := linalg.NewSparse(encoding.Columns())
+	for row := range count {
 		offset := uint32(0)
 		for _, part := range parts {
 			columns, values := part.Row(row)
@@ -129,10 +155,20 @@ func (s Source) Apply(ctx context.Context, encoding Encoding) (linalg.Sparse, er
 }
 
 func (s Source) valuesOf(ctx context.Context, block Block, visit func(row int, value any)) error {
+	var extra any
+	var err error
 	if block.Kind == Counts {
-		return s.structure(ctx, block.Categories, func(row int, counts []float64) { visit(row, counts) })
+		err = s.structure(ctx, block.Categories, func(row int, counts []float64) { visit(row, counts) })
+		if s.Extra != nil {
+			extra = s.Extra.structure(block.Categories)
+		}
+	} else if err = s.values(ctx, block.Property, visit); s.Extra != nil {
+		extra = s.Extra.Props[block.Property]
 	}
-	return s.values(ctx, block.Property, visit)
+	if extra != nil {
+		visit(len(s.Nodes), extra)
+	}
+	return err
 }
 
 // values visits, in order, the nodes that have a property.

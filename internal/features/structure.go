@@ -43,22 +43,17 @@ func (s Source) fitStructure(ctx context.Context) (Block, error) {
 
 // structure visits every node with its counts.
 func (s Source) structure(ctx context.Context, types []string, visit func(row int, counts []float64)) error {
-	const blockNodes = 4096
-	width, row := perType*len(types), 0
-	for nodes := range slices.Chunk(s.Nodes, blockNodes) {
+	width := perType * len(types)
+	for row := 0; row < len(s.Nodes); {
+		nodes := closeRun(s.Nodes[row:])
 		counts := make([]float64, len(nodes)*width)
 		for t, name := range types {
 			err := s.Snapshot.Arcs(nodes[0], nodes[len(nodes)-1], kv.Both, []string{name}, func(node uint32, arcs []kv.Arc) error {
 				at, chosen := slices.BinarySearch(nodes, node)
 				for i := 0; i < len(arcs) && chosen; i++ {
-					if s.Hide != nil && s.Hide(arcs[i].Ends(node)) {
-						continue
+					if s.Hide == nil || !s.Hide(arcs[i].Ends(node)) {
+						countEdge(counts[at*width+t*perType:], arcs[i].Weight, arcs[i].Incoming())
 					}
-					pair := counts[at*width+t*perType:]
-					if arcs[i].Incoming() {
-						pair = pair[2:]
-					}
-					pair[0], pair[1] = pair[0]+1, pair[1]+arcs[i].Weight
 				}
 				return ctx.Err()
 			})
@@ -72,4 +67,31 @@ func (s Source) structure(ctx context.Context, types []string, visit func(row in
 		}
 	}
 	return nil
+}
+
+// closeRun returns the first of some nodes that lie close enough together for one scan.
+func closeRun(nodes []uint32) []uint32 {
+	const most, widestGap = 4096, 32
+	end := 1
+	for end < min(len(nodes), most) && nodes[end]-nodes[end-1] <= widestGap {
+		end++
+	}
+	return nodes[:end]
+}
+
+func (n *Node) structure(types []string) []float64 {
+	counts := make([]float64, perType*len(types))
+	for _, edge := range n.Edges {
+		if t := slices.Index(types, edge.Type); t >= 0 {
+			countEdge(counts[t*perType:], edge.Weight, edge.Incoming)
+		}
+	}
+	return counts
+}
+
+func countEdge(ofType []float64, weight float64, incoming bool) {
+	if incoming {
+		ofType = ofType[2:]
+	}
+	ofType[0], ofType[1] = ofType[0]+1, ofType[1]+weight
 }

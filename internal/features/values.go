@@ -38,7 +38,8 @@ type survey struct {
 
 type entrySums struct{ count, sum, squares float64 }
 
-func asNumber(value any) (float64, bool) {
+// AsNumber returns a number or a time as a float.
+func AsNumber(value any) (float64, bool) {
 	switch value := value.(type) {
 	case int64:
 		return float64(value), true
@@ -62,12 +63,12 @@ func eachEntry(value any, visit func(column uint32, entry float64)) (isVector bo
 			visit(index%maxEntries, float64(value.Values[i]))
 		}
 	case []any:
-		notNumber := func(item any) bool { _, isNumber := asNumber(item); return !isNumber }
+		notNumber := func(item any) bool { _, isNumber := AsNumber(item); return !isNumber }
 		if slices.ContainsFunc(value, notNumber) || !slices.ContainsFunc(value, func(item any) bool { _, is := item.(float64); return is }) {
 			return false
 		}
 		for i, item := range value {
-			entry, _ := asNumber(item)
+			entry, _ := AsNumber(item)
 			visit(uint32(i%maxEntries), max(-math.MaxFloat32, min(entry, math.MaxFloat32)))
 		}
 	default:
@@ -87,7 +88,7 @@ func (s *survey) add(value any) {
 	})
 	_, isSparse := value.(kv.Sparse)
 	_, isList := value.([]any)
-	switch number, isNumber := asNumber(value); {
+	switch number, isNumber := AsNumber(value); {
 	case isSparse:
 		s.sparse++
 	case isVector:
@@ -161,7 +162,7 @@ func putNumber(row *linalg.Sparse, firstColumn int, knots []float64, number floa
 func (b Block) encoder() func(row *linalg.Sparse, value any) {
 	return map[Kind]func(*linalg.Sparse, any){
 		Number: func(row *linalg.Sparse, value any) {
-			if number, isNumber := asNumber(value); isNumber {
+			if number, isNumber := AsNumber(value); isNumber {
 				putNumber(row, 0, b.Knots[0], number)
 			}
 		},

@@ -10,6 +10,9 @@ import (
 
 // A Graph is the weighted adjacency that layers pass messages along.
 type Graph struct {
+	// Scale is what the weights have been multiplied by.
+	Scale float64
+
 	links   linalg.Sparse
 	degrees []float64 // weighted, and with 1 for the self-loop that layers add
 	places  []uint32  // by vertex, one more than its place in the block being made
@@ -18,19 +21,22 @@ type Graph struct {
 // NewGraph takes over an adjacency matrix. Its weights are scaled to a mean of 1, so that the self-loops which layers
 // add mean the same in any unit.
 func NewGraph(adjacency linalg.Sparse) *Graph {
-	g := &Graph{links: adjacency, degrees: adjacency.RowSums(), places: make([]uint32, adjacency.Rows())}
-	total := 0.0
-	for _, degree := range g.degrees {
-		total += degree
+	strengths, total := adjacency.RowSums(), 0.0
+	for _, strength := range strengths {
+		total += strength
 	}
-	scale := float64(len(adjacency.Values)) / max(total, math.SmallestNonzeroFloat32)
+	return NewPatch(adjacency, strengths, float64(len(adjacency.Values))/max(total, math.SmallestNonzeroFloat32))
+}
+
+// NewPatch takes over a part of a graph of the given [Graph.Scale], with each vertex's sum of weights in the whole.
+func NewPatch(adjacency linalg.Sparse, strengths []float64, scale float64) *Graph {
 	for i, weight := range adjacency.Values {
 		adjacency.Values[i] = max(float32(float64(weight)*scale), 1e-30)
 	}
-	for vertex := range g.degrees {
-		g.degrees[vertex] = 1 + g.degrees[vertex]*scale
+	for vertex := range strengths {
+		strengths[vertex] = 1 + strengths[vertex]*scale
 	}
-	return g
+	return &Graph{Scale: scale, links: adjacency, degrees: strengths, places: make([]uint32, adjacency.Rows())}
 }
 
 // Len returns the number of vertices.
