@@ -33,9 +33,9 @@ func DefaultLimits() Limits { return Limits{}.withDefaults() }
 
 // The limits that cannot be changed.
 const (
-	MaxNesting    = 32     // of lists and objects in a request
-	MaxJobs       = 16     // that are running or queued
-	MaxFiles      = 10_000 // of one import
+	MaxNesting    = 32   // of lists and objects in a request
+	MaxJobs       = 16   // that are running or queued
+	MaxFiles      = 1000 // of one import
 	MinTokenBytes = 16
 )
 
@@ -59,11 +59,8 @@ func (l Limits) check() error {
 	return nil
 }
 
-func (l Limits) checkResultBytes(size int) error {
-	if int64(size) > l.ResultBytes {
-		return failure(service.ErrTooMuch, "the result is larger than the server's limit of %s; ask for less at a time", humanize.IBytes(uint64(l.ResultBytes)))
-	}
-	return nil
+func (l Limits) tooManyBytes() error {
+	return failure(service.ErrTooMuch, "the result is larger than the server's limit of %s; ask for less at a time", humanize.IBytes(uint64(l.ResultBytes)))
 }
 
 func (l Limits) checkRows(rows int) error {

@@ -133,10 +133,13 @@ func readQuery(r *http.Request, into any) error {
 	}
 	target := reflect.ValueOf(into).Elem()
 	for _, field := range jsonFields(target.Type()) {
-		name, _ := jsonName(field)
+		name, optional := jsonName(field)
 		texts := values[name]
 		if wildcard := r.PathValue(name); wildcard != "" {
 			texts = []string{wildcard}
+		}
+		if len(texts) == 0 && !optional {
+			return refusal.Errorf("%s needs the parameter %s", r.URL.Path, name)
 		}
 		if len(texts) > 1 && field.Type.Kind() != reflect.Slice {
 			return refusal.Errorf("the parameter %s is given twice", name)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -66,20 +67,22 @@ func (h *Handler) admit(r *http.Request) error {
 	return h.enter()
 }
 
-// route adds an endpoint that reads the database, within the time limit. The request of a POST is its JSON body, and
+// route adds an endpoint that reads the database, within the limits on time and size. The request of a POST is its JSON body, and
 // that of a GET its query string.
 func route[In, Out any](h *Handler, pattern, summary string, answer func(context.Context, In) (Out, error)) {
-	untimedRoute(h, pattern, summary, timed(h, answer))
+	h.spec.add(pattern, summary, reflect.TypeFor[In](), reflect.TypeFor[Out]())
+	hiddenRoute(h, pattern, answer)
 }
 
 // hiddenRoute is route for an endpoint that is no part of the API.
 func hiddenRoute[In, Out any](h *Handler, pattern string, answer func(context.Context, In) (Out, error)) {
-	h.private(pattern, inJSON(h, timed(h, answer)))
+	h.private(pattern, inJSON(h, timed(h, answer), h.limits.ResultBytes))
 }
 
-func untimedRoute[In, Out any](h *Handler, pattern, summary string, answer func(context.Context, In) (Out, error)) {
+// unboundRoute is route for writes and jobs, whose outcome has to be told however long it takes or is.
+func unboundRoute[In, Out any](h *Handler, pattern, summary string, answer func(context.Context, In) (Out, error)) {
 	h.spec.add(pattern, summary, reflect.TypeFor[In](), reflect.TypeFor[Out]())
-	h.private(pattern, inJSON(h, answer))
+	h.private(pattern, inJSON(h, answer, math.MaxInt64))
 }
 
 func timed[In, Out any](h *Handler, answer func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
@@ -94,7 +97,7 @@ func timed[In, Out any](h *Handler, answer func(context.Context, In) (Out, error
 	}
 }
 
-func inJSON[In, Out any](h *Handler, answer func(context.Context, In) (Out, error)) endpoint {
+func inJSON[In, Out any](h *Handler, answer func(context.Context, In) (Out, error), maxBytes int64) endpoint {
 	return func(ctx context.Context, w http.ResponseWriter, r *http.Request) (err error) {
 		var in In
 		if r.Method == http.MethodPost {
@@ -109,7 +112,7 @@ func inJSON[In, Out any](h *Handler, answer func(context.Context, In) (Out, erro
 		if err != nil {
 			return err
 		}
-		return h.reply(ctx, w, http.StatusOK, out)
+		return h.replyWithin(ctx, w, http.StatusOK, out, maxBytes)
 	}
 }
 
@@ -128,20 +131,19 @@ func release(buffer *bytes.Buffer) {
 	}
 }
 
-// A receipt tells of work that has been done, so it is sent whatever its size.
-type receipt interface{ isReceipt() }
-
 // reply encodes the whole answer first, so that a slow client holds no snapshot, and a failure can still be told.
 func (h *Handler) reply(ctx context.Context, w http.ResponseWriter, status int, answer any) error {
+	return h.replyWithin(ctx, w, status, answer, math.MaxInt64)
+}
+
+func (h *Handler) replyWithin(ctx context.Context, w http.ResponseWriter, status int, answer any, maxBytes int64) error {
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer release(buffer)
 	if err := json.NewEncoder(buffer).Encode(answer); err != nil {
 		return err
 	}
-	if _, exempt := answer.(receipt); !exempt && status == http.StatusOK {
-		if err := h.limits.checkResultBytes(buffer.Len()); err != nil {
-			return err
-		}
+	if int64(buffer.Len()) > maxBytes {
+		return h.limits.tooManyBytes()
 	}
 	describeBody(w, "application/json")
 	w.Header()["Content-Length"] = []string{strconv.Itoa(buffer.Len())}

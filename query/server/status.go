@@ -26,9 +26,7 @@ func (h *Handler) addStatus() {
 	h.spec.add("GET /health", "Say whether the database can be read", nil, reflect.TypeFor[health]()).Security = []object{}
 	h.public("GET /health", http.HandlerFunc(h.serveHealth))
 	h.public("GET /openapi.json", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := h.reply(r.Context(), w, http.StatusOK, h.spec.whole()); err != nil {
-			h.fail(w, err)
-		}
+		_ = h.reply(r.Context(), w, http.StatusOK, h.spec.whole()) // It always encodes.
 	}))
 	h.spec.add("GET /metrics", "Metrics for Prometheus", nil, nil).Responses["200"] = bodyOf("The metrics", "text/plain", object{})
 	exposition := promhttp.HandlerFor(h.metrics.registry, promhttp.HandlerOpts{})

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"reflect"
 	"slices"
@@ -18,9 +17,9 @@ func (h *Handler) addTasks() {
 	jobRoute(h, "check", "Read the whole database, and verify that its records agree", false, h.local.Check)
 	jobRoute(h, "erase", "Remove nodes for good, down to the files", true, h.local.Erase)
 	h.addImport()
-	untimedRoute(h, "GET /v1/jobs", "List the jobs, newest first and without their results", h.listJobs)
-	untimedRoute(h, "GET /v1/jobs/{id}", "Say how far a job is, or how it ended", h.showJob)
-	untimedRoute(h, "DELETE /v1/jobs/{id}", "Cancel a job, and say how it ended", h.cancelJob)
+	unboundRoute(h, "GET /v1/jobs", "List the jobs, newest first and without their results", h.listJobs)
+	unboundRoute(h, "GET /v1/jobs/{id}", "Say how far a job is, or how it ended", h.showJob)
+	unboundRoute(h, "DELETE /v1/jobs/{id}", "Cancel a job, and say how it ended", h.cancelJob)
 	h.spec.add("GET /v1/backup", "Stream a consistent copy of the database", nil, nil).Responses["200"] = bodyOf("For cairn restore", binary, object{})
 	h.private("GET /v1/backup", h.backup)
 }
@@ -42,10 +41,6 @@ func jobRoute[In, Out any](h *Handler, kind, summary string, writes bool, run fu
 type startRequest struct {
 	Wait bool `json:"wait,omitempty" doc:"Answer when the job ends, with its result or its failure. Leaving cancels it."`
 }
-
-type jobResult struct{ json.RawMessage }
-
-func (jobResult) isReceipt() {}
 
 func (h *Handler) taskRoute(kind, summary string, in, out reflect.Type, read func(context.Context, http.ResponseWriter, *http.Request) (task, error)) *operationSpec {
 	pattern := "POST /v1/" + kind
@@ -70,7 +65,7 @@ func (h *Handler) taskRoute(kind, summary string, in, out reflect.Type, read fun
 		if <-j.ended; j.look().Failure != nil {
 			return j.look().Failure
 		}
-		return h.reply(ctx, w, http.StatusOK, jobResult{j.look().Result})
+		return h.reply(ctx, w, http.StatusOK, j.look().Result)
 	})
 	op := h.spec.add(pattern, summary, in, out)
 	op.Parameters = h.spec.parameters("", reflect.TypeFor[startRequest]())
@@ -97,30 +92,26 @@ type jobRequest struct {
 	Seconds float64 `json:"seconds,omitempty" doc:"Wait this long for the job to end, up to a minute."`
 }
 
-type jobStatus struct{ service.Job }
-
-func (jobStatus) isReceipt() {}
-
-func (h *Handler) showJob(ctx context.Context, request jobRequest) (jobStatus, error) {
+func (h *Handler) showJob(ctx context.Context, request jobRequest) (service.Job, error) {
 	j, err := h.jobs.find(request.ID)
 	if err != nil {
-		return jobStatus{}, err
+		return service.Job{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(max(request.Seconds, 0), 60)*float64(time.Second)))
 	defer cancel()
 	j.await(ctx)
-	return jobStatus{j.look()}, nil
+	return j.look(), nil
 }
 
 // cancelJob waits, since a job that was about to commit is done and not canceled.
-func (h *Handler) cancelJob(ctx context.Context, request identified) (jobStatus, error) {
+func (h *Handler) cancelJob(ctx context.Context, request identified) (service.Job, error) {
 	j, err := h.jobs.find(request.ID)
 	if err != nil {
-		return jobStatus{}, err
+		return service.Job{}, err
 	}
 	j.cancel()
 	j.await(ctx)
-	return jobStatus{j.look()}, nil
+	return j.look(), nil
 }
 
 // backup breaks off the connection if it fails midway, so that no client takes a part for the whole.

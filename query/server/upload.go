@@ -101,6 +101,12 @@ func (u *upload) receive(parts *multipart.Reader, limits Limits) (service.Import
 		request = *u.request
 	}
 	request.Files, request.Open = append(request.Files, u.plain...), u.open
+	for name := range u.stored {
+		names := func(file graphio.File) bool { return file.Path == name || file.Kind == graphio.Vectors } // Its ids have no entry.
+		if !slices.ContainsFunc(request.Files, names) {
+			return service.Import{}, refusal.Errorf("the request does not describe %.200q; list it there, or name its part nodes or edges", name)
+		}
+	}
 	return request, nil
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 func (h *Handler) addWrites() {
-	untimedRoute(h, "POST /v1/write", "Make several changes, all or none", h.write)
+	unboundRoute(h, "POST /v1/write", "Make several changes, all or none", h.write)
 }
 
 type transaction struct {
@@ -66,8 +66,6 @@ type commit struct {
 	IDs []string `json:"ids" doc:"For each operation, the id of what it added or changed."`
 }
 
-func (commit) isReceipt() {}
-
 // write has the whole request in memory before it takes the write lock, so no client can hold that by being slow.
 func (h *Handler) write(ctx context.Context, t transaction) (commit, error) {
 	if err := h.checkWritable(); err != nil {
@@ -113,6 +111,8 @@ func (o operation) apply(tx *cairn.Tx) (id string, err error) {
 	case o.AddEdge != nil:
 		added, err := tx.AddEdge(o.AddEdge.Stored())
 		return added.String(), err
+	case o.UpdateEdge != nil && o.UpdateEdge.ID == kv.EdgeID{}, o.DeleteEdge != nil && o.DeleteEdge.ID == kv.EdgeID{}:
+		return "", refusal.Errorf("give the edge's id")
 	case o.UpdateEdge != nil:
 		return o.UpdateEdge.ID.String(), o.UpdateEdge.apply(tx)
 	case o.DeleteEdge != nil:
