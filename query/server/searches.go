@@ -14,7 +14,10 @@ func (h *Handler) addSearches() {
 	route(h, "POST /v1/score", "Say how likely some edges or hyperedges are", h.local.Score)
 }
 
-func (h *Handler) checkHits(criteria service.Criteria, searches int) error {
+func (h *Handler) checkHits(criteria *service.Criteria, searches int) error {
+	if criteria.K == nil && criteria.Top() > h.limits.K {
+		criteria.K = &h.limits.K
+	}
 	if criteria.Top() > h.limits.K {
 		return refusal.Errorf("k is %d, and the server's limit is %d", criteria.Top(), h.limits.K)
 	}
@@ -22,14 +25,14 @@ func (h *Handler) checkHits(criteria service.Criteria, searches int) error {
 }
 
 func (h *Handler) similar(ctx context.Context, search service.Search) (service.Answer, error) {
-	if err := h.checkHits(search.Criteria, 1); err != nil {
+	if err := h.checkHits(&search.Criteria, 1); err != nil {
 		return service.Answer{}, err
 	}
 	return h.local.Similar(ctx, search)
 }
 
 func (h *Handler) similarBatch(ctx context.Context, batch service.Batch) (service.Answers, error) {
-	if err := h.checkHits(batch.Criteria, len(batch.Queries)); err != nil {
+	if err := h.checkHits(&batch.Criteria, len(batch.Queries)); err != nil {
 		return service.Answers{}, err
 	}
 	targets := func(yield func(query.Target, error) bool) {

@@ -23,7 +23,7 @@ func (h *Handler) addStatus() {
 	route(h, "GET /v1/stats", "Count what the database holds", func(ctx context.Context, _ struct{}) (kv.Stats, error) {
 		return h.local.Stats(ctx)
 	})
-	h.spec.add("GET /health", "Say whether the database can be read", nil, reflect.TypeFor[health]()).Security = []object{}
+	h.spec.add("GET /health", "Say whether the database works", nil, reflect.TypeFor[health]()).Security = []object{}
 	h.public("GET /health", http.HandlerFunc(h.serveHealth))
 	h.public("GET /openapi.json", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_ = h.reply(r.Context(), w, http.StatusOK, h.spec.whole()) // It always encodes.
@@ -37,8 +37,8 @@ func (h *Handler) addStatus() {
 }
 
 func (h *Handler) serveHealth(w http.ResponseWriter, r *http.Request) {
-	if _, err := h.local.Stats(r.Context()); err != nil || h.life.Err() != nil {
-		h.fail(w, failure(kv.ErrClosed, "the database cannot be read")) // The cause is not for those without a token.
+	if h.db.Err() != nil || h.life.Err() != nil {
+		h.fail(w, failure(kv.ErrClosed, "the database is closed, or its disk has failed")) // The cause is not for those without a token.
 		return
 	}
 	_ = h.reply(r.Context(), w, http.StatusOK, health{"ok"}) // It always encodes.
