@@ -49,7 +49,7 @@ func (j *job) anchors(ctx context.Context, m *model, property string) (now, then
 	}
 	var nodes []uint32
 	for node := range roaring.Values(j.snapshot.VectorSet(property)) {
-		if vertex, selected := j.graph.Vertex(node); selected && m.learned[vertex] {
+		if vertex, selected := m.rowOf(j.graph, node); selected && m.learned[vertex] {
 			nodes = append(nodes, node)
 		}
 	}
@@ -58,7 +58,7 @@ func (j *job) anchors(ctx context.Context, m *model, property string) (now, then
 	now, then = linalg.NewDense(len(nodes), m.dim), linalg.NewDense(len(nodes), m.dim)
 	row := 0
 	err = j.snapshot.ScanVectors(property, roaring.BitmapOf(nodes...), func(node uint32, vector []float32) error {
-		vertex, _ := j.graph.Vertex(node)
+		vertex, _ := m.rowOf(j.graph, node)
 		copy(now.At(row), m.row(vertex))
 		copy(then.At(row), vector)
 		row++

@@ -2,6 +2,7 @@ package embedder
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tphakala/simd/f32"
 
@@ -17,6 +18,7 @@ type model struct {
 	data    []float32
 	stride  int
 	learned []bool
+	nodes   []uint32  // the node of each row, ascending, if the rows are not the graph's vertices
 	stored  []byte    // what else is kept with the vectors, if anything
 	groups  []uint32  // each vertex's value of the companion property, for a method that has one
 	metric  kv.Metric // empty means the cosine
@@ -41,6 +43,21 @@ func modelOf(vectors linalg.Dense, learned []bool) *model {
 }
 
 func (m *model) row(vertex uint32) []float32 { return m.data[int(vertex)*m.stride:][:m.dim] }
+
+func (m *model) node(graph *walkers.Graph, row uint32) uint32 {
+	if m.nodes != nil {
+		return m.nodes[row]
+	}
+	return graph.Node(row)
+}
+
+func (m *model) rowOf(graph *walkers.Graph, node uint32) (row uint32, found bool) {
+	if m.nodes != nil {
+		at, found := slices.BinarySearch(m.nodes, node)
+		return uint32(at), found
+	}
+	return graph.Vertex(node)
+}
 
 // spare returns room for as many vectors again: the second half of each stride, if the vectors leave that free.
 func (m *model) spare() *model {

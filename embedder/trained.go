@@ -54,7 +54,7 @@ func (m *model) pack(graph *walkers.Graph, keep func(node uint32) bool) (t *trai
 	distinct := false
 	for i, node := range t.vectors.Nodes {
 		distinct = distinct || !slices.Equal(t.vectors.Row(i), t.vectors.Row(0))
-		if vertex, _ := graph.Vertex(node); m.groups != nil {
+		if vertex, _ := m.rowOf(graph, node); m.groups != nil {
 			t.groups = append(t.groups, int64(m.groups[vertex]))
 		}
 	}
@@ -67,7 +67,7 @@ func (m *model) pack(graph *walkers.Graph, keep func(node uint32) bool) (t *trai
 func (m *model) packInto(room []float32, graph *walkers.Graph, keep func(node uint32) bool) (kv.Vectors, error) {
 	vectors := kv.Vectors{Dim: m.dim, Data: room}
 	for vertex, learned := range m.learned {
-		node, row := graph.Node(uint32(vertex)), m.row(uint32(vertex))
+		node, row := m.node(graph, uint32(vertex)), m.row(uint32(vertex))
 		if !learned || !keep(node) {
 			continue
 		}
