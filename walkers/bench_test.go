@@ -79,7 +79,7 @@ func BenchmarkRules(b *testing.B) {
 
 // With a quarter of the memory that they would like, walks should keep a fifth of their speed.
 func BenchmarkQuarterOfMemory(b *testing.B) {
-	db := generated(b, 500_000, 8_000_000)
+	db := generated(b, 400_000, 6_000_000)
 	var wanted int64
 	withGraph(b, db, Selection{}, Resources{}, func(g *Graph) { wanted = g.Memory().Wanted })
 	for _, memory := range []int64{wanted, wanted / 4} {

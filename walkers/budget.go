@@ -41,7 +41,7 @@ func (g *Graph) Memory() Memory {
 // Limit changes [Resources.MemoryBytes].
 func (g *Graph) Limit(bytes int64) {
 	shrinks := bytes < g.resources.MemoryBytes
-	if g.resources.MemoryBytes = bytes; shrinks && bytes < g.Memory().Wanted+g.keptBytes() {
+	if g.resources.MemoryBytes = bytes; shrinks && bytes < g.Memory().Wanted+g.keptBytes()+linkBytes*int64(len(g.cache.links)) {
 		g.releaseOwn()
 	}
 	if g.derived != nil {
@@ -178,6 +178,7 @@ func (g *Graph) makeRoom(s shares) error {
 // shares is how a stream divides the room.
 type shares struct {
 	window, wave int64
+	links        bool // There is room for them.
 	// The rest is zero if the graph fits.
 	trail, walkers int64
 }
@@ -187,7 +188,7 @@ type shares struct {
 func (g *Graph) share(reserved int64) (shares, error) {
 	m, room := g.Memory(), max(0, g.room()-reserved)
 	if spare := g.resources.MemoryBytes - reserved - m.Wanted; spare >= 0 && g.arcs <= maxWindowArcs {
-		return shares{window: math.MaxInt64, wave: min(waveBytes, spare+g.cacheBytes(g.Len(), int(g.arcs)))}, nil
+		return shares{window: math.MaxInt64, wave: min(waveBytes, spare+g.cacheBytes(g.Len(), int(g.arcs))), links: g.clock != "" && spare >= linkBytes*g.arcs}, nil
 	}
 	if need := m.Least + reserved; need > max(g.resources.MemoryBytes, smallBudget) {
 		return shares{}, refusal.Errorf("walking this graph needs %d MiB of memory, and has %d MiB", need>>20+1, g.resources.MemoryBytes>>20)

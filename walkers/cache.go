@@ -20,6 +20,7 @@ type cache struct {
 	spans []span  // and after them an empty one, which stands for every vertex outside the window
 	block
 	tables
+	links []link // only for a timed graph that has room to spare
 	spare spareSquads
 }
 

@@ -123,7 +123,7 @@ func (c *Corpus) Stream(ctx context.Context, visit func(*Wave) error) error {
 
 // stream makes the walks from a position on, and leaves visit the reserved bytes of the budget.
 func (c *Corpus) stream(ctx context.Context, first, reserved int64, visit func(*Wave) error) error {
-	e, err := newEngine(c, reserved)
+	e, err := newEngine(ctx, c, reserved)
 	if err != nil {
 		return err
 	}

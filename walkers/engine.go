@@ -20,7 +20,7 @@ type engine struct {
 	trail  *trail // nil if the graph fits
 }
 
-func newEngine(c *Corpus, reserved int64) (e *engine, err error) {
+func newEngine(ctx context.Context, c *Corpus, reserved int64) (e *engine, err error) {
 	g, length := c.walked, int64(c.plan.Length)
 	s, err := g.share(reserved)
 	if err == nil {
@@ -37,7 +37,10 @@ func newEngine(c *Corpus, reserved int64) (e *engine, err error) {
 		for i := range e.crews {
 			e.crews[i] = crew{graph: g, steps: uint32(length - 1), wave: &e.wave, paths: e.wave.paths}
 		}
-		return e, nil
+		if err = g.show(ctx, &g.cache.windows[0]); err == nil && s.links && g.cache.links == nil {
+			err = g.cache.makeLinks(ctx, len(e.crews))
+		}
+		return e, err
 	}
 	e.crews, e.queues = e.crews[:g.workers()], queues{full: make([][]*squad, windows), spare: &g.cache.spare}
 	for i := range e.crews {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"sort"
+	"math/bits"
 	"time"
 
 	"github.com/cairn/cairn/internal/refusal"
@@ -70,101 +70,74 @@ func (r *reader) timeOf(owner uint32, arc kv.Arc) (seconds float64, has bool, er
 func (w *waiter) time() float64 { return math.Float64frombits(uint64(w.back)<<32 | uint64(w.tries)) }
 
 func (w *waiter) setTime(t float64) {
-	bits := math.Float64bits(t)
-	w.back, w.tries = uint32(bits>>32), uint32(bits)
+	w.back, w.tries = uint32(math.Float64bits(t)>>32), uint32(math.Float64bits(t))
 }
 
 func (t Temporal) move(c *crew) error {
 	cache := &c.graph.cache
-	for len(c.walkers) > 0 {
-		c.locate()
-		c.keepLater()
-		walkers := c.walkers
-		for i := range walkers {
-			w := &walkers[i]
-			start, count := spanOf(w.span)
-			share := w.random.Float64()
-			if t.Near && c.moved(w) {
-				w.slot = cache.tied(start, count, cache.quantile(start, count, min(share, w.random.Float64())), w)
-			} else {
-				w.slot = cache.quantile(start, count, share)
+	for first := true; len(c.walkers) > 0; first = false {
+		if first || cache.links == nil {
+			c.locate()
+			cache.keepLater(c.walkers, c.steps)
+		}
+		for i := len(c.walkers) - 1; i >= 0; i-- {
+			if _, later := spanOf(c.walkers[i].span); later == 0 {
+				c.end(i)
 			}
 		}
-		for i := range walkers {
-			w := &walkers[i]
-			w.next = cache.targets[w.slot]
-			w.setTime(cache.times[w.slot])
+		t.draw(c)
+		if cache.links != nil {
+			t.followLinks(c)
+		} else {
+			t.followArcs(c)
 		}
 		c.advance()
 	}
 	return nil
 }
 
-// keepLater narrows each walker's span to the arcs after its time, and ends the walks that have none. The binary
-// searches advance together, a level at a time.
-func (c *crew) keepLater() {
-	times, walkers := c.graph.cache.times, c.walkers
-	var starts, counts, searching [crewSize]uint32
-	var middles [crewSize]float64
-	left := uint32(0)
+// draw sets each walker's slot to an arc of its span. The earlier of two draws favours those that are near.
+func (t Temporal) draw(c *crew) {
+	cache, walkers := &c.graph.cache, c.walkers
 	for i := range walkers {
-		starts[i%crewSize], counts[i%crewSize] = spanOf(walkers[i].span)
-		searching[left%crewSize] = uint32(i)
-		left += oneIf(c.moved(&walkers[i]))
-	}
-	for left > 0 {
-		for k, i := range searching[:left] {
-			middles[k%crewSize] = times[starts[i%crewSize]+counts[i%crewSize]/2]
+		w := &walkers[i]
+		share := w.random.Uint64() >> 1
+		if t.Near && c.moved(w) {
+			share = min(share, w.random.Uint64()>>1)
 		}
-		kept := uint32(0)
-		for k, i := range searching[:left] {
-			count, past := counts[i%crewSize], -oneIf(middles[k%crewSize] <= walkers[i].time())
-			starts[i%crewSize] += (count/2 + 1) & past
-			count = count/2 - (^count&1)&past
-			counts[i%crewSize], searching[kept%crewSize] = count, i
-			kept += oneIf(count != 0)
-		}
-		left = kept
-	}
-	for i := len(walkers) - 1; i >= 0; i-- {
-		start, count := spanOf(walkers[i].span)
-		later := start + count - starts[i%crewSize]
-		if walkers[i].span = span(starts[i%crewSize])<<32 | span(later); later == 0 {
-			c.end(i)
+		if start, count := spanOf(w.span); cache.tails == nil {
+			offset, _ := bits.Mul64(share<<1, uint64(count))
+			w.slot = start + uint32(offset)
+		} else {
+			w.slot = cache.atTail(start, count, (1-float64(share>>10)*0x1p-53)*cache.tails[start])
 		}
 	}
 }
 
-// quantile returns the arc at a share of the weight of a vertex's last count arcs.
-func (c *cache) quantile(start, count uint32, share float64) uint32 {
-	if c.tails == nil {
-		return start + uint32(share*float64(count))
+func (t Temporal) followArcs(c *crew) {
+	cache := &c.graph.cache
+	for i := range c.walkers {
+		w := &c.walkers[i]
+		if t.Near && c.moved(w) && cache.tied(w.span, w.slot) {
+			cache.drawAmongTied(w)
+		}
+		w.next = cache.targets[w.slot]
+		w.setTime(cache.times[w.slot])
 	}
-	return c.atTail(start, count, (1-share)*c.tails[start])
 }
 
-// atTail returns the last of some arcs from which on the weights add up to tail.
-func (c *cache) atTail(start, count uint32, tail float64) uint32 {
-	tails := c.tails[start+1 : start+count]
-	return start + uint32(sort.Search(len(tails), func(i int) bool { return tails[i] < tail }))
-}
-
-// tied draws again among those of a vertex's last count arcs that are as late as the one at slot, since their order
-// means nothing.
-func (c *cache) tied(start, count, slot uint32, w *walker) uint32 {
-	times, at := c.times[start:start+count], int(slot-start)
-	if (at == 0 || times[at-1] != times[at]) && (at == len(times)-1 || times[at+1] != times[at]) {
-		return slot
+func (t Temporal) followLinks(c *crew) {
+	links, walkers := c.graph.cache.links, c.walkers
+	var drawn [crewSize]link
+	for i := range walkers {
+		drawn[i%crewSize] = links[walkers[i].slot]
 	}
-	first := uint32(sort.SearchFloat64s(times[:at], times[at]))
-	end := uint32(sort.Search(len(times), func(i int) bool { return times[i] > times[at] }))
-	if c.tails == nil {
-		offset, _ := w.random.Below(end - first)
-		return start + first + offset
+	for i := range walkers {
+		w, l := &walkers[i], &drawn[i%crewSize]
+		if t.Near && l.tied && c.moved(w) {
+			c.graph.cache.drawAmongTied(w)
+			l = &links[w.slot]
+		}
+		w.next, w.span = l.target, l.later
 	}
-	most, least := c.tails[start+first], 0.0
-	if end < count {
-		least = c.tails[start+end]
-	}
-	return c.atTail(start+first, end-first, most-w.random.Float64()*(most-least))
 }
