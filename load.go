@@ -1,6 +1,7 @@
 package cairn
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,7 +10,7 @@ import (
 	"github.com/cairn/cairn/kv"
 )
 
-// LoadOptions are the settings of [DB.Load].
+// LoadOptions are the settings of [DB.Load]. A MemoryBytes of zero means the database's own budget.
 type LoadOptions struct {
 	kv.LoadOptions
 	// NoIndex keeps the vector properties that the load writes for exact search only.
@@ -28,6 +29,7 @@ func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) 
 
 func (db *DB) load(ctx context.Context, options LoadOptions, fill func(*Loader) error) (LoadReport, error) {
 	work := db.indexWork(options.Progress)
+	options.MemoryBytes = cmp.Or(options.MemoryBytes, db.resources.MemoryBytes)
 	report, err := db.store.Load(ctx, options.LoadOptions, func(l *Loader) error {
 		if err := fill(l); err != nil {
 			return err
@@ -56,5 +58,10 @@ func indexLoaded(ctx context.Context, l *Loader, work index.Work, property strin
 	if err != nil {
 		return err
 	}
-	return l.SetIndex(property, index.VectorBuilder(ctx, work, info.Metric, vectors))
+	nodes, dim := vectors.Shape()
+	data, err := vectors.Rows(0, len(nodes), new([]float32))
+	if err != nil {
+		return err
+	}
+	return l.SetIndex(property, index.VectorBuilder(ctx, work, info.Metric, kv.Vectors{Nodes: nodes, Dim: dim, Data: data}))
 }

@@ -8,18 +8,23 @@ import (
 )
 
 // buckets is the first pass of a radix sort of a load's arcs: it files each, in a few bytes, under the high bits of
-// its owner. The second pass sorts one bucket, which fits in cache.
+// its owner. The second pass sorts one bucket, which mostly fits in cache. When its memory is full, all rows go to disk.
 type buckets struct {
 	list []bucket
 	blockPool
+	spilled spill
 }
 
 const (
 	bucketBits  = 10
 	bucketNodes = 1 << bucketBits
+	bucketBytes = 128 // of an empty one, with room for the list to grow
+	ownerShift  = 48  // in a row's order
 
 	blockBytes   = 4 << 10
 	maxSlabBytes = 16 << 20
+	extentBlocks = 64
+	linkBytes    = 16
 	// A row is the owner's low bits and the flags, the neighbour and the type; then the serial and what the flags name.
 	rowHeadBytes = 8
 )
@@ -28,30 +33,60 @@ type bucket struct {
 	rows   int
 	open   []byte
 	closed [][]byte // Blocks, unlike one growing slice, are never copied.
+
+	lastSpilled  extent
+	spilledBytes int64
 }
 
-// A blockPool cuts blocks from slabs, which get huge pages, and hands out again those that have been read. Rows go to
-// a thousand places at once, so with blocks from the heap, page faults and TLB misses outweighed the rest.
+// An extent is some rows of one bucket on disk. A link to the extent before it comes first, so that a bucket's memory
+// does not grow however often it spills.
+type extent struct{ start, size int64 }
+
+// A blockPool cuts blocks from slabs, and hands out again those that have been read. Rows go to a thousand places at
+// once, so with blocks from the heap, page faults and TLB misses outweighed the rest.
 type blockPool struct {
-	free      [][]byte
-	slab      []byte
-	slabBytes int
+	free        [][]byte
+	slab        []byte
+	held, limit int64 // the bytes of all its slabs
 }
 
-// take returns an empty block with room for at least size bytes.
-func (p *blockPool) take(size int) (block []byte) {
-	switch last := len(p.free) - 1; {
-	case size > blockBytes:
-		return make([]byte, 0, size)
-	case last >= 0:
+func newBuckets(from *Snapshot, limit int64) *buckets {
+	return &buckets{blockPool: blockPool{limit: limit}, spilled: newSpill(from, limit)}
+}
+
+// take returns an empty block, or nil at the limit.
+func (p *blockPool) take() (block []byte) {
+	if last := len(p.free) - 1; last >= 0 {
 		block, p.free = p.free[last], p.free[:last]
 		return block[:0]
-	case len(p.slab) == 0:
-		p.slabBytes = min(max(blockBytes, 2*p.slabBytes), maxSlabBytes)
-		p.slab = memory.Aligned[byte](p.slabBytes)
+	}
+	if len(p.slab) == 0 {
+		size := max(min(p.held, maxSlabBytes, p.limit-p.held)/blockBytes, 1) * blockBytes
+		if p.held > 0 && p.held+size > p.limit {
+			return nil
+		}
+		p.slab, p.held = memory.Aligned[byte](int(size)), p.held+size
 	}
 	block, p.slab = p.slab[:0:blockBytes], p.slab[blockBytes:]
 	return block
+}
+
+// takeBack empties the memory of a bucket.
+func (p *blockPool) takeBack(from *bucket) {
+	for _, block := range append(from.closed, from.open) {
+		if cap(block) == blockBytes {
+			p.free = append(p.free, block)
+		}
+	}
+	from.closed, from.open = nil, nil
+}
+
+// limitTo changes the limit. Slabs can only go all at once, so it allows some excess.
+func (b *buckets) limitTo(limit int64) {
+	if b.limit = limit; b.held > limit+limit/8 {
+		b.spillAll()
+		b.blockPool = blockPool{limit: limit}
+	}
 }
 
 // cover makes sure that there is a bucket for a node and all before it.
@@ -65,10 +100,9 @@ func (b *buckets) cover(node uint32) {
 // fields were just written stalls the processor.
 func (b *buckets) add(owner uint32, arc *Arc, props []byte) {
 	b.cover(owner)
-	into := &b.list[owner>>bucketBits]
-	if longest := rowHeadBytes + 4*binary.MaxVarintLen64 + len(props); cap(into.open)-len(into.open) < longest {
-		into.closed = append(into.closed, into.open)
-		into.open = b.take(longest)
+	into, longest := &b.list[owner>>bucketBits], rowHeadBytes+4*binary.MaxVarintLen64+len(props)
+	if cap(into.open)-len(into.open) < longest {
+		b.openBlock(into, longest)
 	}
 	head := uint64(owner%bucketNodes) | uint64(arc.flags)<<bucketBits | uint64(arc.Node)<<16 | uint64(arc.typ)<<48
 	row := binary.AppendUvarint(littleEndian.AppendUint64(into.open, head), arc.serial)
@@ -78,134 +112,112 @@ func (b *buckets) add(owner uint32, arc *Arc, props []byte) {
 		}
 	}
 	into.open = row
-	into.rows++
+	if into.rows++; longest > blockBytes { // Its block is outside the pool and the limit.
+		b.spill(into)
+	}
 }
 
-// A sortedBucket is the rows of one bucket by owner, type and neighbour, and otherwise in the order they were added.
-// It is reused from one bucket to the next.
-type sortedBucket struct {
-	arcs   []Arc
-	props  [][]byte // beside arcs, or empty if no row has any
-	starts [bucketNodes + 1]int
-
-	unsorted      []Arc
-	unsortedProps [][]byte
-	keys, spare   []rowKey
-	blocks        [][]byte // that props point into
-}
-
-type rowKey struct {
-	order uint64 // the owner's low bits, the type and the neighbour
-	row   uint32
-}
-
-// fill sorts the rows that sources hold for one bucket, and takes them away. The blocks of the last bucket go to pool.
-func (s *sortedBucket) fill(number int, pool *blockPool, sources ...[]bucket) {
-	for _, block := range s.blocks {
-		if cap(block) == blockBytes {
-			pool.free = append(pool.free, block)
+// row reads what add wrote.
+func (d *decoder) row(arc *Arc) (order uint64, props []byte) {
+	head := d.uint64()
+	arc.Node, arc.typ, arc.flags, arc.Weight = uint32(head>>16), uint16(head>>48), uint8(uint16(head)>>bucketBits), 1
+	if arc.serial = d.uvarint(); arc.flags&storedFlags != 0 {
+		if d.measures(arc, new(int64)); arc.flags&hasProps != 0 {
+			props = d.sized()
 		}
 	}
-	s.blocks = s.blocks[:0]
-	s.unsorted, s.unsortedProps, s.keys = s.unsorted[:0], s.unsortedProps[:0], s.keys[:0]
-	for _, source := range sources {
-		if number < len(source) {
-			s.blocks = append(append(s.blocks, source[number].closed...), source[number].open)
-			source[number] = bucket{}
+	return head%bucketNodes<<ownerShift | head>>16, props
+}
+
+func (b *buckets) openBlock(into *bucket, size int) {
+	var block []byte
+	if size > blockBytes {
+		block = make([]byte, 0, size)
+	} else if block = b.take(); block == nil {
+		b.spillAll()
+		block = b.take()
+	}
+	if into.open != nil {
+		into.closed = append(into.closed, into.open)
+	}
+	into.open = block
+}
+
+func (b *buckets) spillAll() {
+	for i := range b.list {
+		if b.list[i].open != nil {
+			b.spill(&b.list[i])
 		}
-	}
-	for _, block := range s.blocks {
-		s.decode(block)
-	}
-	s.sortKeys()
-	s.arcs, s.props = s.arcs[:0], s.props[:0]
-	clear(s.starts[:])
-	for _, key := range s.keys {
-		s.starts[key.order>>48+1]++
-		s.arcs = append(s.arcs, s.unsorted[key.row])
-		if len(s.unsortedProps) > 0 {
-			s.props = append(s.props, s.propsOf(key.row))
-		}
-	}
-	for owner := range bucketNodes {
-		s.starts[owner+1] += s.starts[owner]
 	}
 }
 
-func (s *sortedBucket) propsOf(row uint32) []byte {
-	if int(row) < len(s.unsortedProps) {
-		return s.unsortedProps[row]
+func (b *buckets) spill(from *bucket) {
+	for blocks := range slices.Chunk(append(from.closed, from.open), extentBlocks) {
+		var link [linkBytes]byte
+		littleEndian.PutUint64(link[:], uint64(from.lastSpilled.start))
+		littleEndian.PutUint64(link[8:], uint64(from.lastSpilled.size))
+		b.spilled.append(link[:])
+		start := b.spilled.size()
+		for _, block := range blocks {
+			b.spilled.append(block)
+		}
+		from.lastSpilled = extent{start, b.spilled.size() - start}
+		from.spilledBytes += from.lastSpilled.size
+	}
+	b.takeBack(from)
+}
+
+// Close gives back the disk space, and the memory that no other pool has taken over.
+func (b *buckets) Close() error {
+	b.list, b.blockPool = nil, blockPool{}
+	return b.spilled.Close()
+}
+
+// holding yields the sources that have rows in a bucket.
+func holding(number int, sources []*buckets) func(yield func(*spill, *bucket) bool) {
+	return func(yield func(*spill, *bucket) bool) {
+		for _, source := range sources {
+			if number < len(source.list) && source.list[number].rows > 0 && !yield(&source.spilled, &source.list[number]) {
+				return
+			}
+		}
+	}
+}
+
+func measure(number int, sources []*buckets) (rows int, bytes int64) {
+	for _, b := range holding(number, sources) {
+		rows, bytes = rows+b.rows, bytes+b.spilledBytes+int64(len(b.closed)*blockBytes+len(b.open))
+	}
+	return rows, bytes
+}
+
+// eachBlock passes a bucket's rows to visit, in the order in which each source took them. visit must not keep them.
+func eachBlock(number int, sources []*buckets, room *[]byte, visit func(rows []byte)) (err error) {
+	for spilled, b := range holding(number, sources) {
+		var extents []extent
+		for at := b.lastSpilled; at.size > 0; at = (extent{int64(littleEndian.Uint64(*room)), int64(littleEndian.Uint64((*room)[8:]))}) {
+			if *room, err = spilled.read(*room, at.start-linkBytes, linkBytes); err != nil {
+				return err
+			}
+			extents = append(extents, at)
+		}
+		for _, at := range slices.Backward(extents) {
+			if *room, err = spilled.read(*room, at.start, int(at.size)); err != nil {
+				return err
+			}
+			visit(*room)
+		}
+		for _, block := range b.closed {
+			visit(block)
+		}
+		visit(b.open)
 	}
 	return nil
 }
 
-func (s *sortedBucket) decode(block []byte) {
-	for d := (decoder{rest: block}); d.more(); {
-		head := d.uint64()
-		row := len(s.unsorted)
-		s.unsorted = append(s.unsorted, Arc{Weight: 1})
-		arc := &s.unsorted[row]
-		arc.Node, arc.typ, arc.flags = uint32(head>>16), uint16(head>>48), uint8(uint16(head)>>bucketBits)
-		if arc.serial = d.uvarint(); arc.flags&storedFlags != 0 {
-			if d.measures(arc, new(int64)); arc.flags&hasProps != 0 {
-				gap := make([][]byte, row-len(s.unsortedProps))
-				s.unsortedProps = append(append(s.unsortedProps, gap...), d.sized())
-			}
-		}
-		s.keys = append(s.keys, rowKey{head%bucketNodes<<48 | head>>16, uint32(row)})
+// release gives a bucket's blocks to pool.
+func release(number int, sources []*buckets, pool *blockPool) {
+	for _, b := range holding(number, sources) {
+		pool.takeBack(b)
 	}
-}
-
-// sortKeys is a stable radix sort from the least significant digit, which skips the digits that never differ.
-func (s *sortedBucket) sortKeys() {
-	const digitBits = 11
-	var differing uint64
-	for _, key := range s.keys {
-		differing |= key.order ^ s.keys[0].order
-	}
-	s.spare = slices.Grow(s.spare[:0], len(s.keys))[:len(s.keys)]
-	for shift := 0; differing>>shift != 0; shift += digitBits {
-		for differing>>shift&1 == 0 {
-			shift++
-		}
-		var next [1 << digitBits]uint32
-		for _, key := range s.keys {
-			next[key.order>>shift%(1<<digitBits)]++
-		}
-		var total uint32
-		for digit, count := range next {
-			next[digit], total = total, total+count
-		}
-		for _, key := range s.keys {
-			digit := key.order >> shift % (1 << digitBits)
-			s.spare[next[digit]] = key
-			next[digit]++
-		}
-		s.keys, s.spare = s.spare, s.keys
-	}
-}
-
-// A part is a range of buckets that one task turns into tables.
-type part struct{ first, end, rows int }
-
-// cutParts cuts by the number of rows alone, so that the tables do not depend on the number of threads.
-func cutParts(sources ...[]bucket) (parts []part) {
-	const partRows = 1 << 19
-	count := 0
-	for _, source := range sources {
-		count = max(count, len(source))
-	}
-	for number := range count {
-		if len(parts) == 0 || parts[len(parts)-1].rows >= partRows {
-			parts = append(parts, part{first: number})
-		}
-		last := &parts[len(parts)-1]
-		last.end = number + 1
-		for _, source := range sources {
-			if number < len(source) {
-				last.rows += source[number].rows
-			}
-		}
-	}
-	return parts
 }

@@ -21,8 +21,6 @@ type idPage struct {
 	starts [idsPerPage + 1]uint32
 }
 
-type idList []string
-
 // idCache is a direct-mapped cache that all snapshots share. That is sound because a node's id never changes: a page
 // from another moment may lack an id, which sends the reader to its own snapshot, but cannot hold a wrong one.
 type idCache [cachedIDPages]atomic.Pointer[idPage]
@@ -54,7 +52,7 @@ func (s *Snapshot) ID(node uint32) (string, error) {
 		return "", fmt.Errorf("%w: number %d", ErrNoNode, node)
 	}
 	if s.tx != nil && node >= s.tx.change.base.nextNode {
-		return s.tx.change.newIDs[node-s.tx.change.base.nextNode], nil
+		return s.tx.change.newIDs.id(int(node - s.tx.change.base.nextNode)), nil
 	}
 	slot := &s.db.ids[node/idsPerPage%cachedIDPages]
 	if id := slot.Load().id(node); id != "" {
@@ -119,7 +117,7 @@ func (c *change) addNode(id string) (uint32, error) {
 	}
 	node := c.nextNode
 	c.nextNode++
-	c.newIDs = append(c.newIDs, strings.Clone(id))
+	c.newIDs.add(id)
 	c.editSet(liveSet).Add(node)
 	return node, nil
 }
@@ -134,7 +132,8 @@ func (c *change) writeIDPages(to sink, from *Snapshot) error {
 	}
 	touched := roaring.Xor(c.base.set(liveSet), c.set(liveSet))
 	touched.AddRange(uint64(c.base.nextNode), uint64(c.nextNode))
-	var encoded []byte
+	var encoded, newID []byte
+	var nextNew idPlace
 	for nodes := touched.Iterator(); nodes.HasNext(); {
 		page := &idPage{number: nodes.PeekNext() / idsPerPage}
 		first := page.number * idsPerPage
@@ -146,11 +145,14 @@ func (c *change) writeIDPages(to sink, from *Snapshot) error {
 		}
 		encoded = encoded[:0]
 		for node := first; node < min(first+idsPerPage, c.nextNode); node++ {
+			if node >= c.base.nextNode {
+				newID, nextNew = c.newIDs.read(nextNew)
+			}
 			switch {
 			case !c.set(liveSet).Contains(node):
 				encoded = appendSized(encoded, "")
 			case node >= c.base.nextNode:
-				encoded = appendSized(encoded, c.newIDs[node-c.base.nextNode])
+				encoded = appendSized(encoded, newID)
 			default:
 				encoded = appendSized(encoded, page.id(node))
 			}

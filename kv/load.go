@@ -17,6 +17,9 @@ type LoadOptions struct {
 	Sync bool
 	// DryRun reports what the load would do, and changes nothing.
 	DryRun bool
+	// MemoryBytes is the load's budget; zero means 1 GiB. Edges, properties and vectors beyond it wait on disk. The ids
+	// of new nodes and the keys of edges must fit in three quarters of it, or the load is refused with [ErrInvalid].
+	MemoryBytes int64
 	// Progress, if set, is told how far each stage of writing has come. Calls never overlap.
 	Progress func(stage string, done, total int64)
 }
@@ -45,19 +48,23 @@ type Loader struct {
 	stage   stage
 	broken  error // the first error; a load that has had one cannot commit
 
-	ids        *idTable
-	lookups    int               // of ids in the database
-	records    map[uint32][]byte // the node records that changed
-	vectors    map[string]*loadedVectors
-	listed     *roaring.Bitmap // the nodes given to AddNode or MergeNode
-	named      []uint64        // a bit for each stored node that was mentioned
-	updated    *roaring.Bitmap
-	hyperedges map[string]int // the next position for each id stem
-	rows       buckets
-	plain      plainEdge
-	keys       map[keyScope]map[string]keyedEdge
-	sync       *syncScope
-	removedIDs []string
+	held, lent int64 // of the budget: see hold and Vectors
+
+	ids                    *idTable
+	lookups                int // of ids in the database
+	knowsAllIDs, forgotIDs bool
+
+	values  spill // of records and vectors
+	reader  valueReader
+	records *nodeValues // those that changed
+	vectors map[string]*nodeValues
+	listed  *roaring.Bitmap // the nodes given to AddNode or MergeNode
+	named   []uint64        // a bit for each stored node that was mentioned
+	updated *roaring.Bitmap
+	rows    *buckets
+	plain   plainEdge
+	keys    map[keyScope]map[string]keyedEdge
+	sync    *syncScope
 }
 
 // Load writes many nodes and edges at once, as sorted tables that enter the database atomically. It is many times
@@ -70,31 +77,22 @@ func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) 
 	if options.Append && options.Sync {
 		return LoadReport{}, invalid("a load cannot both append and sync")
 	}
+	if options.MemoryBytes = cmp.Or(options.MemoryBytes, defaultLoadBytes); options.MemoryBytes < leastLoadBytes {
+		return LoadReport{}, invalid("a load needs at least %d MiB of memory", leastLoadBytes>>20)
+	}
 	unlock, err := db.lockWriter(ctx)
 	if err != nil {
 		return LoadReport{}, err
 	}
 	defer unlock()
-	l := &Loader{
-		options:    options,
-		change:     db.newChange(),
-		stage:      stage{db: db},
-		ids:        newIDTable(),
-		keys:       map[keyScope]map[string]keyedEdge{},
-		records:    map[uint32][]byte{},
-		vectors:    map[string]*loadedVectors{},
-		listed:     roaring.New(),
-		named:      make([]uint64, db.head.nextNode/64+1),
-		updated:    roaring.New(),
-		hyperedges: map[string]int{},
-	}
-	if options.Sync {
-		l.sync = &syncScope{labels: map[uint16]*roaring.Bitmap{}, hyperedgeTypes: map[string]bool{}}
-	}
-	defer closeInto(&err, &l.stage)
 	db.head.pin()
-	err = db.view(db.head, func(before *Snapshot) error {
-		l.before = before
+	err = db.view(db.head, func(before *Snapshot) (err error) {
+		l := newLoader(before, options)
+		defer func() {
+			// Scratch files hold nothing that is still needed, so their errors must not fail a load that has happened.
+			_, _ = l.values.Close(), l.rows.Close()
+			closeInto(&err, &l.stage)
+		}()
 		if err := fill(l); err != nil || l.broken != nil {
 			return cmp.Or(err, l.broken)
 		}
@@ -105,6 +103,31 @@ func (db *DB) Load(ctx context.Context, options LoadOptions, fill func(*Loader) 
 		return LoadReport{}, err
 	}
 	return report, nil
+}
+
+func newLoader(before *Snapshot, options LoadOptions) *Loader {
+	c := before.db.newChange()
+	l := &Loader{
+		before:      before,
+		options:     options,
+		change:      c,
+		stage:       stage{db: before.db},
+		ids:         newIDTable(&c.newIDs, c.nextNode),
+		knowsAllIDs: c.nextNode == 0,
+		values:      newSpill(before, options.MemoryBytes),
+		records:     newNodeValues(),
+		vectors:     map[string]*nodeValues{},
+		listed:      roaring.New(),
+		named:       make([]uint64, c.nextNode/64+1),
+		updated:     roaring.New(),
+		rows:        newBuckets(before, options.MemoryBytes/2),
+		keys:        map[keyScope]map[string]keyedEdge{},
+	}
+	l.held, l.reader = 8*int64(len(l.named)), valueReader{from: &l.values, ahead: readAhead}
+	if options.Sync {
+		l.sync = &syncScope{labels: map[uint16]*roaring.Bitmap{}, hyperedgeTypes: map[string]bool{}}
+	}
+	return l
 }
 
 // Before returns the database as it was when the load began.
@@ -133,6 +156,7 @@ func (l *Loader) must(err error) error {
 
 func (l *Loader) commit(ctx context.Context) (LoadReport, error) {
 	db, c := l.before.db, l.change
+	l.ids, l.knowsAllIDs = newIDTable(&c.newIDs, c.base.nextNode), false // Its memory is now better spent on sorting.
 	if l.sync != nil {
 		if err := l.removeUnnamed(); err != nil {
 			return LoadReport{}, err

@@ -14,8 +14,12 @@ import (
 // its slot, the slots of many ids can be fetched at once, and the commonest ids, small whole numbers, index an array.
 type idTable struct {
 	direct []uint32 // for each number below its length, the node plus 1
-	slots  []uint64 // two words each: the id or where to find it; then its size and node
-	long   []byte   // the ids that do not fit a word
+	slots  []uint64 // two words each: the id, or its place and some of its hash; then its size and node
+
+	// An id that does not fit a word is in one of these lists.
+	created  *idList // of the nodes from firstNew on
+	stored   idList
+	firstNew uint32
 
 	count, hashed int // all ids, and those in slots
 	seed          maphash.Seed
@@ -24,9 +28,8 @@ type idTable struct {
 }
 
 const (
-	sizeShift  = 32
-	offsetBits = 40 // of a long id's word; the others are from its hash
-	noNumber   = math.MaxUint64
+	sizeShift = 32
+	noNumber  = math.MaxUint64
 )
 
 // An idKey is an id, prepared for the table.
@@ -35,9 +38,21 @@ type idKey struct {
 	number uint64 // what the id spells in decimal, or noNumber
 }
 
-func newIDTable() *idTable {
-	return &idTable{direct: make([]uint32, 64), slots: make([]uint64, 64), seed: maphash.MakeSeed(), salt: rand.Uint64()}
+const leastSlots = 64
+
+func newIDTable(created *idList, firstNew uint32) *idTable {
+	return &idTable{
+		direct: make([]uint32, leastSlots), slots: make([]uint64, leastSlots),
+		created: created, firstNew: firstNew, seed: maphash.MakeSeed(), salt: rand.Uint64(),
+	}
 }
+
+func (t *idTable) bytes() int64 {
+	return 4*int64(len(t.direct)) + 8*int64(len(t.slots)) + t.stored.bytes
+}
+
+// eighthsFull is the load of the slots. They are fast below 4, and still work at 7.
+func (t *idTable) eighthsFull() int { return 16 * t.hashed >> bits.TrailingZeros(uint(len(t.slots))) }
 
 func (t *idTable) key(id string) idKey {
 	if len(id) > 8 {
@@ -92,23 +107,29 @@ func (t *idTable) find(id string, key idKey) (node uint32, found bool) {
 			return 0, false
 		case int(entry>>sizeShift) != len(id):
 		case len(id) <= 8 && word == key.word,
-			len(id) > 8 && (word^key.word)>>offsetBits == 0 && string(t.longID(word, len(id))) == id:
+			len(id) > 8 && (word^key.word)>>placeBits == 0 && string(t.longID(word, entry)) == id:
 			return uint32(entry), true
 		}
 	}
 }
 
-func (t *idTable) longID(word uint64, size int) []byte { return t.long[word%(1<<offsetBits):][:size] }
-
-// add takes an id that is neither empty nor in the table.
-func (t *idTable) add(id string, key idKey, node uint32) {
-	if t.count++; 4*t.hashed > len(t.slots) {
-		t.grow(key)
+func (t *idTable) longID(word, entry uint64) []byte {
+	list := t.created
+	if uint32(entry) < t.firstNew {
+		list = &t.stored
 	}
+	id, _ := list.read(idPlace(word % (1 << placeBits)))
+	return id
+}
+
+// add takes an id that is neither empty nor in the table, which must have room. at is its place if its node is new.
+func (t *idTable) add(id string, key idKey, node uint32, at idPlace) {
 	word := key.word
-	if len(id) > 8 {
-		word = word>>offsetBits<<offsetBits | uint64(len(t.long))
-		t.long = append(t.long, id...)
+	if t.count++; len(id) > 8 {
+		if node < t.firstNew {
+			at = t.stored.add(id)
+		}
+		word = word>>placeBits<<placeBits | uint64(at)
 	}
 	t.place(key, word, uint64(len(id))<<sizeShift|uint64(node))
 }
@@ -126,24 +147,49 @@ func (t *idTable) place(key idKey, word, entry uint64) {
 	t.hashed++
 }
 
-// grow makes room in the slots, which are half full. If the latest id is a number near the count of ids, a longer
+// grown returns the lengths that make room in the slots. If the latest id is a number near the count of ids, a longer
 // array takes such numbers out of them.
-func (t *idTable) grow(latest idKey) {
+func (t *idTable) grown(latest idKey) (direct, slots int) {
 	const sparsest = 8
-	old, size := t.slots, 2*len(t.slots)
 	if latest.number >= uint64(len(t.direct)) && latest.number < uint64(sparsest*t.count) {
-		shorter := t.direct
-		t.direct = memory.Aligned[uint32](1 << bits.Len64(latest.number))
-		copy(t.direct, shorter)
-		size = len(old)
+		return 1 << bits.Len64(latest.number), len(t.slots)
 	}
-	t.slots, t.hashed = memory.Aligned[uint64](size), 0
+	return 0, 2 * len(t.slots)
+}
+
+func (t *idTable) growthBytes(latest idKey) int64 {
+	direct, slots := t.grown(latest)
+	return 4*int64(direct) + 8*int64(slots)
+}
+
+func (t *idTable) grow(latest idKey) {
+	direct, slots := t.grown(latest)
+	if shorter := t.direct; direct > 0 {
+		t.direct = memory.Aligned[uint32](direct)
+		copy(t.direct, shorter)
+	}
+	old := t.slots
+	t.slots, t.hashed = memory.Aligned[uint64](slots), 0
 	for at := 0; at < len(old); at += 2 {
 		switch word, size := old[at], int(old[at+1]>>sizeShift); {
 		case size > 8:
-			t.place(idKey{maphash.Bytes(t.seed, t.longID(word, size)), noNumber}, word, old[at+1])
+			t.place(idKey{maphash.Bytes(t.seed, t.longID(word, old[at+1])), noNumber}, word, old[at+1])
 		case size > 0:
 			t.place(shortKey(word, size), word, old[at+1])
 		}
+	}
+}
+
+// keepOnlyNew takes out the ids of stored nodes. Keys stay valid.
+func (t *idTable) keepOnlyNew(count int) {
+	slots := min(len(t.slots), max(leastSlots, 4<<bits.Len(uint(count))))
+	t.slots, t.stored, t.count, t.hashed = nil, idList{}, 0, 0 // The old slots can go before the new ones come.
+	t.slots = memory.Aligned[uint64](slots)
+	clear(t.direct)
+	var at idPlace
+	for i := range count {
+		id, next := t.created.read(at)
+		t.add(string(id), t.key(string(id)), t.firstNew+uint32(i), at)
+		at = next
 	}
 }

@@ -44,7 +44,9 @@ func (l *Loader) addKeyedEdge(edge Edge, key string) error {
 	case stored.shared:
 		return invalid("several stored edges have the %s %.80q, so it is not a key", key, value)
 	}
-	keys[value] = keyedEdge{isLoaded: true}
+	if err := l.putKey(keys, value, keyedEdge{isLoaded: true}); err != nil {
+		return err
+	}
 	from, arc, props, err := l.compileRow(edge, l.ids.key(edge.From), l.ids.key(edge.To))
 	if err != nil {
 		return err
@@ -60,6 +62,13 @@ func (l *Loader) addKeyedEdge(edge Edge, key string) error {
 	}
 	l.rows.add(from, &arc, props)
 	return nil
+}
+
+func (l *Loader) putKey(keys map[string]keyedEdge, value string, edge keyedEdge) error {
+	const entryBytes = 104 // in a map that has just grown
+	before := len(keys)
+	keys[value] = edge
+	return l.hold(int64((len(keys) - before) * (entryBytes + len(value))))
 }
 
 func (l *Loader) keysOf(scope keyScope) (map[string]keyedEdge, error) {
@@ -85,7 +94,9 @@ func (l *Loader) keysOf(scope keyScope) (map[string]keyedEdge, error) {
 			if props[scope.property] != nil {
 				value := fmt.Sprint(props[scope.property])
 				_, shared := keys[value]
-				keys[value] = keyedEdge{id: arc.EdgeID(owner), shared: shared}
+				if err := l.putKey(keys, value, keyedEdge{id: arc.EdgeID(owner), shared: shared}); err != nil {
+					return err
+				}
 			}
 		}
 		return nil

@@ -4,37 +4,35 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-
-	"github.com/cockroachdb/pebble/v2"
 )
 
-// resolve turns one source's rows into w.edits, files their mirrors, and writes their properties.
-func (w *edgeWorker) resolve(props sink, chunks *pebble.Iterator, owner side, from, to int) error {
-	if err := w.readSide(chunks, owner); err != nil {
-		return err
-	}
-	w.edits, w.ahead = w.edits[:0], w.stored
+// editsAtOnce bounds the edits that wait to be written, unless they are of parallel edges.
+const editsAtOnce = 1024
+
+// resolve decides what becomes of some sorted rows of the owner.
+func (w *edgeWorker) resolve(from, to int) error {
 	for rows := w.sorted.arcs; from < to; {
 		end := from + 1
 		for end < to && rows[end].Node == rows[from].Node && rows[end].typ == rows[from].typ {
 			end++
 		}
-		if err := w.resolveGroup(owner.node, from, end-from); err != nil {
+		if err := w.resolveGroup(w.owner.node, from, end-from); err != nil {
 			return err
 		}
-		from = end
-	}
-	if w.sync != nil {
-		for _, arc := range w.stored {
-			if arc.flags&removed == 0 && w.sync.removes(owner.node, arc) {
-				w.remove(owner.node, arc)
+		if from = end; len(w.edits) >= editsAtOnce {
+			if err := w.flushEdits(); err != nil {
+				return err
 			}
 		}
-		slices.SortFunc(w.edits, compareArcs)
 	}
+	return nil
+}
+
+// flushEdits writes w.edits and their properties, and files their mirrors.
+func (w *edgeWorker) flushEdits() error {
 	for _, edit := range w.edits {
 		target := edit.Node
-		edit.Node, edit.flags = owner.node, edit.flags|incoming
+		edit.Node, edit.flags = w.owner.node, edit.flags|incoming
 		w.mirrors.add(target, &edit, nil)
 		if len(w.editProps) == 0 {
 			continue
@@ -42,12 +40,23 @@ func (w *edgeWorker) resolve(props sink, chunks *pebble.Iterator, owner side, fr
 		id := edit.EdgeID(target)
 		if encoded, changed := w.editProps[id]; changed {
 			delete(w.editProps, id)
-			if err := setOrDelete(props, edgePropsKey(id), encoded); err != nil {
+			if err := setOrDelete(w.propsTable, edgePropsKey(id), encoded); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	edits := w.edits
+	w.edits = w.edits[:0]
+	return cmp.Or(w.mirrors.spilled.err, w.feed(edits))
+}
+
+// passOver is for stored arcs that no further row can match.
+func (w *edgeWorker) passOver(stored []Arc) {
+	for i := 0; w.sync != nil && i < len(stored); i++ {
+		if stored[i].flags&removed == 0 && w.sync.removes(w.owner.node, stored[i]) {
+			w.remove(w.owner.node, stored[i])
+		}
+	}
 }
 
 func (w *edgeWorker) remove(owner uint32, arc Arc) {
@@ -63,8 +72,10 @@ func (w *edgeWorker) remove(owner uint32, arc Arc) {
 // so that most chunks need no column for them.
 func (w *edgeWorker) resolveGroup(owner uint32, from, count int) (err error) {
 	var candidates []Arc
-	if len(w.stored) > 0 {
-		candidates = w.parallelTo(w.sorted.arcs[from : from+count])
+	if !w.stored.isSpent() {
+		if candidates, err = w.parallelTo(w.sorted.arcs[from : from+count]); err != nil {
+			return err
+		}
 	}
 	serial, start := w.change.base.nextSerial, len(w.edits)
 	for i := from; i < from+count; i++ {
@@ -115,6 +126,7 @@ func (w *edgeWorker) resolveGroup(owner uint32, from, count int) (err error) {
 		w.edits = append(w.edits, edit)
 	}
 	if w.lastSerial = max(w.lastSerial, serial); len(candidates) > 0 {
+		w.passOver(candidates)
 		slices.SortFunc(w.edits[start:], compareArcs)
 	}
 	return nil
@@ -151,32 +163,37 @@ func (w *edgeWorker) mergeProps(owner uint32, edit *Arc, encodedPatch []byte) (b
 	return true, nil
 }
 
-// readSide fills w.stored with the arcs that a source's rows may match.
-func (w *edgeWorker) readSide(chunks *pebble.Iterator, owner side) (err error) {
-	if w.stored = w.stored[:0]; chunks == nil || w.options.Append {
-		return nil
-	}
-	prefix := numberedKey(owner.prefix, owner.node)
-	for ok := chunks.SeekGE(prefix); ok && bytes.HasPrefix(chunks.Key(), prefix); ok = chunks.Next() {
-		if w.stored, err = decodeChunk(w.stored, chunks.Key(), chunks.Value()); err != nil {
-			return err
+// skipTo passes over the stored arcs before a group, and reads on until all arcs of the group are ahead.
+func (w *edgeWorker) skipTo(group uint64) (err error) {
+	for s := &w.stored; err == nil; {
+		before := 0
+		for before < len(s.ahead) && s.ahead[before].group() < group {
+			before++
+		}
+		w.passOver(s.ahead[:before])
+		if s.ahead = s.ahead[before:]; s.allRead || len(s.ahead) > 0 && s.ahead[len(s.ahead)-1].group() > group {
+			break
+		}
+		if err = s.readChunk(w.owner); err == nil && len(w.edits) >= editsAtOnce {
+			err = w.flushEdits()
 		}
 	}
-	return chunks.Error()
+	return err
 }
 
-// parallelTo returns the stored edges that are parallel to a group of rows, in the order that claim needs. It claims
+// parallelTo takes the stored edges that are parallel to a group of rows, in the order that claim needs. It claims
 // those that the rows' keys name, into w.pinned.
-func (w *edgeWorker) parallelTo(rows []Arc) []Arc {
+func (w *edgeWorker) parallelTo(rows []Arc) ([]Arc, error) {
 	group := rows[0].group()
-	for len(w.ahead) > 0 && w.ahead[0].group() < group {
-		w.ahead = w.ahead[1:]
+	if err := w.skipTo(group); err != nil {
+		return nil, err
 	}
-	end := 0
-	for end < len(w.ahead) && w.ahead[end].group() == group {
+	ahead, end := w.stored.ahead, 0
+	for end < len(ahead) && ahead[end].group() == group {
 		end++
 	}
-	candidates := w.ahead[:end]
+	candidates := ahead[:end]
+	w.stored.ahead = ahead[end:]
 	for _, row := range rows {
 		if row.isPinned() {
 			at, _ := slices.BinarySearchFunc(candidates, row, compareArcs) // The key was read from this edge.
@@ -187,7 +204,7 @@ func (w *edgeWorker) parallelTo(rows []Arc) []Arc {
 	if len(candidates) > 1 {
 		slices.SortStableFunc(candidates, compareClaims)
 	}
-	return candidates
+	return candidates, nil
 }
 
 // claim marks and returns the oldest of candidates that has the time of row and is not yet claimed, or the zero Arc.

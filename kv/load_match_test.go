@@ -10,7 +10,8 @@ import (
 )
 
 func TestIDTableAgreesWithAMap(t *testing.T) {
-	r, table, reference := rand.New(rand.NewPCG(1, 1)), newIDTable(), map[string]uint32{}
+	var created idList
+	r, table, reference := rand.New(rand.NewPCG(1, 1)), newIDTable(&created, 10_000), map[string]uint32{}
 	for node := range uint32(30_000) {
 		id := fmt.Sprint(r.IntN(1 + r.IntN(1<<r.IntN(30))))
 		if r.IntN(3) == 0 {
@@ -21,7 +22,10 @@ func TestIDTableAgreesWithAMap(t *testing.T) {
 		if wantEqual(t, "found "+id, found, known); known {
 			wantEqual(t, "node of "+id, got, want)
 		} else {
-			table.add(id, table.key(id), node)
+			if table.eighthsFull() >= 6 {
+				table.grow(table.key(id))
+			}
+			table.add(id, table.key(id), node, created.add(id))
 			reference[id] = node
 		}
 	}

@@ -1,11 +1,10 @@
 package kv
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 )
 
 // AddNode is [Loader.MergeNode], but returns [ErrExists] if this load has already listed the id.
@@ -65,8 +64,11 @@ func (l *Loader) putNode(node Node) (number uint32, labels []uint16, err error) 
 
 func (l *Loader) editRecord(node uint32, edit func(before record) record) (err error) {
 	var before record
-	if encoded, changed := l.records[node]; changed {
-		err = before.decode(encoded, l.change.catalog)
+	if at := l.records.find(node); at != 0 {
+		var encoded []byte
+		if encoded, err = l.reader.value(at); err == nil {
+			err = before.decode(encoded, l.change.catalog)
+		}
 	} else if node < l.change.base.nextNode {
 		before, err = l.before.nodeRecord(node)
 	}
@@ -74,8 +76,8 @@ func (l *Loader) editRecord(node uint32, edit func(before record) record) (err e
 		return err
 	}
 	if after := edit(before); l.change.replaceRecord(node, before, after) {
-		l.records[node] = after.encode()
 		l.updated.Add(node)
+		return l.putValue(l.records, node, after.encode())
 	}
 	return nil
 }
@@ -86,16 +88,13 @@ func (l *Loader) AddHyperedge(hyperedge Hyperedge) error {
 	if err := l.ready(); err != nil {
 		return err
 	}
-	stem := hyperedge.idStem()
-	position := l.hyperedges[stem]
-	id := hyperedgeID(stem, position)
-	if l.options.Append {
-		var err error
-		if id, position, err = freeHyperedgeID(stem, position, l.LookUp); err != nil {
-			return l.must(err)
-		}
+	id, _, err := freeHyperedgeID(hyperedge.idStem(), 0, func(id string) (uint32, bool, error) {
+		node, found, err := l.LookUp(id)
+		return node, found && (l.options.Append || l.listed.Contains(node)), err
+	})
+	if err != nil {
+		return l.must(err)
 	}
-	l.hyperedges[stem] = position + 1
 	l.sync.addHyperedge(hyperedge.Type)
 	putNode := func(node Node) error {
 		number, _, err := l.putNode(node)
@@ -107,30 +106,40 @@ func (l *Loader) AddHyperedge(hyperedge Hyperedge) error {
 	}))
 }
 
+// A sortedID starts with the first bytes of its id, which spares most comparisons a visit to the list.
+type sortedID struct {
+	start         uint64
+	index, inPage uint32
+}
+
+const sortedIDBytes = 16
+
+// writeNumbers stores the ids of the new nodes, and deletes those that follow them in the list, which a sync removed.
 func (l *Loader) writeNumbers(to sink) error {
-	// Sorting on the first bytes spares most comparisons a visit to the strings, which are all over the heap.
-	type entry struct {
-		start  uint64
-		offset uint32
-	}
-	ids := append(slices.Clip(l.change.newIDs), l.removedIDs...)
-	entries := make([]entry, len(ids))
-	for i, id := range ids {
+	ids := &l.change.newIDs
+	entries := make([]sortedID, ids.count)
+	var at idPlace
+	for i := range entries {
+		id, next := ids.read(at)
 		var start [8]byte
 		copy(start[:], id)
-		entries[i] = entry{bigEndian.Uint64(start[:]), uint32(i)}
+		entries[i], at = sortedID{bigEndian.Uint64(start[:]), uint32(i), at.inPage()}, next
 	}
-	slices.SortFunc(entries, func(a, b entry) int {
+	idOf := func(e sortedID) []byte {
+		id, _ := ids.read(placeAt(int(e.index), e.inPage))
+		return id
+	}
+	slices.SortFunc(entries, func(a, b sortedID) int {
 		if a.start != b.start {
 			return cmp.Compare(a.start, b.start)
 		}
-		return strings.Compare(ids[a.offset], ids[b.offset])
+		return bytes.Compare(idOf(a), idOf(b))
 	})
 	key, value := []byte{numberPrefix}, make([]byte, 4)
 	for _, e := range entries {
-		key = append(key[:1], ids[e.offset]...)
-		if value = value[:0]; int(e.offset) < len(l.change.newIDs) {
-			value = littleEndian.AppendUint32(value, l.change.base.nextNode+e.offset)
+		key = append(key[:1], idOf(e)...)
+		if value = value[:0]; int(e.index) < l.NewNodes() {
+			value = littleEndian.AppendUint32(value, l.change.base.nextNode+e.index)
 		}
 		if err := setOrDelete(to, key, value); err != nil {
 			return err
@@ -140,10 +149,5 @@ func (l *Loader) writeNumbers(to sink) error {
 }
 
 func (l *Loader) writeRecords(to sink) error {
-	for _, node := range slices.Sorted(maps.Keys(l.records)) {
-		if err := setOrDelete(to, numberedKey(recordPrefix, node), l.records[node]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return l.records.write(to, &l.values, append(make([]byte, 0, 8), recordPrefix), l.records.sortedGroups())
 }

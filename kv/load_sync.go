@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -114,12 +115,12 @@ func (l *Loader) removeNode(node uint32) error {
 	if err != nil {
 		return err
 	}
-	l.removedIDs = append(l.removedIDs, id)
+	l.change.newIDs.add(id) // See writeNumbers.
 	for property := range l.change.catalog.Columns {
 		if err := l.putVector(property, node, nil); err != nil {
 			return err
 		}
 	}
 	l.change.editSet(liveSet).Remove(node)
-	return l.editRecord(node, func(record) record { return record{} })
+	return cmp.Or(l.editRecord(node, func(record) record { return record{} }), l.hold(0))
 }
