@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn"
 	"github.com/cairn/cairn/embedder"
+	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/kv/graphio"
 	"github.com/cairn/cairn/query"
 )
@@ -23,6 +24,7 @@ var stdlibImports string
 
 func (a *app) demoCommand() *cobra.Command {
 	var keep string
+	var serve bool
 	cmd := &cobra.Command{
 		Use:   "demo [PACKAGE...]",
 		Short: "Run the whole job on the import graph of Go's standard library",
@@ -30,6 +32,7 @@ func (a *app) demoCommand() *cobra.Command {
 
 The database sees only which package imports which: the names mean nothing to it.`,
 		Example: `  cairn demo
+  cairn demo --serve
   cairn demo image/png --keep stdlib.db`,
 		RunE: func(cmd *cobra.Command, packages []string) (err error) {
 			if len(packages) == 0 {
@@ -44,10 +47,21 @@ The database sees only which package imports which: the names mean nothing to it
 			} else if _, err := os.Lstat(keep); err == nil {
 				return fmt.Errorf("--keep %s: it exists already", keep)
 			}
-			return a.withDB(path, cairn.Options{}, func(db *cairn.DB) error { return a.demo(cmd.Context(), db, packages) })
+			return a.withDB(path, cairn.Options{}, func(db *cairn.DB) error {
+				if err := a.demo(cmd.Context(), db, packages); err != nil {
+					return err
+				}
+				if !serve {
+					a.say("\nTo see it on a map in your browser, run this again with --serve.")
+					return nil
+				}
+				a.say("")
+				return a.serve(cmd.Context(), db, path, serveFlags{listen: "127.0.0.1:0"})
+			})
 		},
 	}
 	cmd.Flags().StringVar(&keep, "keep", "", "keep the database in this new `folder`, to try the other commands on")
+	cmd.Flags().BoolVar(&serve, "serve", false, "then serve the explorer for a browser, until Ctrl-C")
 	return cmd
 }
 
@@ -55,8 +69,10 @@ func (a *app) demo(ctx context.Context, db *cairn.DB, packages []string) error {
 	start := time.Now()
 	loaded, err := db.Load(ctx, cairn.LoadOptions{}, func(l *cairn.Loader) error {
 		file := graphio.File{Kind: graphio.Edges, Path: "stdlib.csv", Reader: strings.NewReader(stdlibImports), Type: "IMPORTS"}
-		_, err := graphio.Import(ctx, l, []graphio.File{file}, graphio.ImportOptions{})
-		return err
+		if _, err := graphio.Import(ctx, l, []graphio.File{file}, graphio.ImportOptions{}); err != nil {
+			return err
+		}
+		return noteFolders(l)
 	})
 	if err != nil {
 		return err
@@ -66,7 +82,17 @@ func (a *app) demo(ctx context.Context, db *cairn.DB, packages []string) error {
 		return err
 	}
 	a.say("Trained a vector for each from random walks, %.1f s in all. The most alike:\n", time.Since(start).Seconds())
-	return db.View(func(s *cairn.Snapshot) error {
-		return a.similar(ctx, s, similarFlags{ids: packages}, query.Search{}.Top(5))
-	})
+	return a.printSimilar(ctx, service.Local{DB: db}, similarFlags{ids: packages, Search: service.Search{Criteria: service.Criteria{K: new(5)}}})
+}
+
+// noteFolders gives each package its top folder, to colour a map by. Training does not see it.
+func noteFolders(l *cairn.Loader) error {
+	_, rows, _ := strings.Cut(stdlibImports, "\n")
+	for _, id := range strings.Fields(strings.ReplaceAll(rows, ",", " ")) {
+		folder, _, _ := strings.Cut(id, "/")
+		if err := l.PutNode(cairn.Node{ID: id, Props: cairn.Props{"folder": folder}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
