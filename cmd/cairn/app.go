@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,10 +15,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cairn/cairn"
+	"github.com/cairn/cairn/internal/client"
 )
 
 // app is what every command shares: the common flags and the two streams.
 type app struct {
+	ctx            context.Context // ends at Ctrl-C
 	stdout, stderr io.Writer
 
 	threads int
@@ -54,18 +58,25 @@ func (a *app) say(format string, args ...any) {
 
 // withDB opens the database for the length of use.
 func (a *app) withDB(path string, options cairn.Options, use func(*cairn.DB) error) error {
+	if client.IsURL(path) {
+		return errors.New("this needs the database's folder, and does not work by URL; stop the server, and name the folder")
+	}
 	options.Threads, options.MemoryBytes = a.threads, int64(a.memory)/2
 	db, err := cairn.Open(path, &options)
 	if err != nil {
-		return err
+		return nameServer(path, err)
 	}
+	removeNote(path) // It would be that of a server that was killed.
 	defer a.bars.clear()
 	return errors.Join(use(db), db.Close())
 }
 
-// view opens an existing database read-only for the length of read.
+// view opens an existing database read-only for the length of read. Given a URL, it opens a copy from that server.
 func (a *app) view(path string, read func(*cairn.Snapshot) error) error {
-	return a.withDB(path, cairn.Options{ReadOnly: true}, func(db *cairn.DB) error { return db.View(read) })
+	if client.IsURL(path) {
+		return a.viewCopy(cmp.Or(a.ctx, context.Background()), path, read)
+	}
+	return a.withDB(path, toRead, func(db *cairn.DB) error { return db.View(read) })
 }
 
 // byteSize is a flag such as 512MiB.

@@ -2,24 +2,19 @@ package main
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn"
-	"github.com/cairn/cairn/embedder"
+	"github.com/cairn/cairn/internal/service"
 )
 
-type embedFlags struct {
-	*methodFlags
-	property         string
-	replace, noIndex bool
-}
-
 func (a *app) embedCommand() *cobra.Command {
-	var f embedFlags
+	var request service.Embedding
+	var method *methodFlags
 	cmd := &cobra.Command{
 		Use:   "embed DB",
 		Short: "Train a vector for each node, and store it as a property",
@@ -28,67 +23,76 @@ func (a *app) embedCommand() *cobra.Command {
 Embedding a property again reuses the method and settings that it was made with, except those that you give.
 The old vectors stay until the new ones are complete. One seed gives the same vectors on any number of threads.`,
 		Example: `  cairn embed shop.db
+  cairn embed shop.db --update
   cairn embed shop.db --method node2vec --q 0.5 --type BOUGHT --property taste`,
 		Args: takesDatabase(0),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withDB(args[0], cairn.Options{MustExist: true}, func(db *cairn.DB) error { return a.embed(cmd.Context(), db, f) })
+			method.describe(&request)
+			err := a.use(args[0], toChange, func(db database) error {
+				done, err := db.Embed(cmd.Context(), request, a.progress())
+				if err != nil {
+					return err
+				}
+				return a.printEmbedded(request, done)
+			})
+			if errors.Is(err, context.Canceled) && (request.Update || request.Refresh) {
+				return errors.New("interrupted; the nodes that were placed so far keep their vectors")
+			}
+			return err
 		},
 	}
-	cmd.Flags().StringVar(&f.property, "property", "embedding", "the vector property to write")
-	f.methodFlags = addMethodFlags(cmd.Flags(), false)
-	cmd.Flags().BoolVar(&f.replace, "replace", false, "disregard how the property was made before; another method needs this")
-	cmd.Flags().BoolVar(&f.noIndex, "no-index", false, "store the vectors for exact search only")
+	flags := cmd.Flags()
+	flags.StringVar(&request.Property, "property", "embedding", "the vector property to write")
+	flags.BoolVar(&request.Update, "update", false, "give a vector to each node that lacks one, from the stored model; train nothing")
+	flags.BoolVar(&request.Refresh, "refresh", false, "as --update, and renew the vectors of nodes whose edges changed")
+	flags.BoolVar(&request.DryRun, "dry-run", false, "estimate memory and disk, and change nothing")
+	method = addMethodFlags(flags, false)
+	flags.BoolVar(&request.Fresh, "fresh", false, "do not align the new vectors with the old")
+	flags.BoolVar(&request.Replace, "replace", false, "disregard how the property was made before; another method needs this")
+	flags.BoolVar(&request.NoIndex, "no-index", false, "store the vectors for exact search only")
 	return cmd
 }
 
-func (a *app) embed(ctx context.Context, db *cairn.DB, f embedFlags) error {
-	options := append(f.options(), embedder.Progress(a.progress()))
-	if f.replace {
-		options = append(options, embedder.Replace())
+// describe puts the flags that were given into a request.
+func (m *methodFlags) describe(request *service.Embedding) {
+	if m.flags.Changed("method") {
+		request.Method = m.name
 	}
-	if f.noIndex {
-		options = append(options, embedder.NoIndex())
+	request.Settings, request.Labels, request.Types = m.settings, m.selection.Labels, m.selection.Types
+	request.Seed = ifGiven(m.flags, "seed", m.seed)
+	request.Direction = ifGiven(m.flags, "direction", m.selection.Direction)
+	request.Weight = ifGiven(m.flags, "weight", m.selection.Weight)
+}
+
+func (a *app) printEmbedded(request service.Embedding, done service.Embedded) error {
+	for _, feature := range done.Features {
+		a.say("Read %s as %s, in %d columns", printable(feature.Property), feature.Kind, feature.Columns)
 	}
-	name := f.name
-	if !f.replace && !f.flags.Changed("method") {
-		err := db.View(func(s *cairn.Snapshot) error {
-			old, err := embedder.ProvenanceOf(s.Stats().Vectors[f.property].VectorInfo)
-			if old != nil {
-				name = old.Method
-			}
-			return err
+	if done.Resumed {
+		a.say("Resumed from a checkpoint")
+	}
+	if needs := done.Needs; needs != nil && needs.Budget < needs.Memory && !request.DryRun {
+		a.say("Trained from disk, within %s; it is faster with %s", sizeText(needs.Budget), sizeText(needs.Memory))
+	}
+	if len(done.Skipped) > 0 && done.Updated {
+		a.say("No vector until the next training for the nodes without an edge to one that has a vector: %s", sample(done.Skipped))
+	} else if len(done.Skipped) > 0 {
+		a.say("No vector for the nodes without an edge to follow: %s", sample(done.Skipped))
+	}
+	if request.DryRun {
+		defer a.say("dry run: nothing was changed")
+	}
+	if needs := done.Needs; needs != nil && request.DryRun {
+		return a.printRecord(done.Report, []string{"property", "method", "memory", "least memory", "budget", "disk"}, func(add addRow) error {
+			return add(request.Property, done.Method, sizeText(needs.Memory), sizeText(needs.Least), sizeText(needs.Budget), sizeText(needs.Disk))
 		})
-		if err != nil {
-			return err
-		}
 	}
-	method, err := embedder.NewMethod(name, f.settings)
-	if err != nil {
-		return err
-	}
-	start := time.Now()
-	report, err := db.Embed(ctx, f.property, method, options...)
-	if err != nil {
-		return err
-	}
-	if err := db.View(func(s *cairn.Snapshot) error { return a.sayFeatures(s, f.property) }); err != nil {
-		return err
-	}
-	if len(report.Skipped) > 0 {
-		a.say("No vector for the nodes without an edge to follow: %s", sample(report.Skipped))
-	}
-	return a.printRecord(report, []string{"property", "method", "embedded", "skipped", "seconds"}, func(add addRow) error {
-		return add(f.property, report.Method, report.Embedded, len(report.Skipped), time.Since(start).Round(10*time.Millisecond).Seconds())
+	return a.printRecord(done.Report, []string{"property", "method", "embedded", "skipped", "seconds"}, func(add addRow) error {
+		return add(request.Property, done.Method, done.Embedded, len(done.Skipped), done.Seconds)
 	})
 }
 
-func (a *app) sayFeatures(s *cairn.Snapshot, property string) error {
-	features, err := embedder.FeaturesOf(s.Snapshot, property)
-	for _, feature := range features {
-		a.say("Read %s as %s, in %d columns", printable(feature.Property), feature.Kind, feature.Columns)
-	}
-	return err
-}
+func sizeText(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
 // sample lists the first few ids.
 func sample(ids []string) string {

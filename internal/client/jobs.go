@@ -74,7 +74,7 @@ func (c *Client) follow(ctx context.Context, job service.Job, report progress.Fu
 	}
 	switch {
 	case job.State == service.Canceled && ctx.Err() == nil:
-		return errors.New("another client canceled the job; the database is as it was")
+		return errors.New("another client canceled the job")
 	case job.Failure != nil:
 		return job.Failure
 	}

@@ -24,6 +24,10 @@ type Embedding struct {
 	Direction *kv.Direction `json:"direction,omitempty" enum:"both,out,in"`
 	Weight    *string       `json:"weight,omitempty" doc:"The edge property to use as the weight, or none."`
 
+	Update  bool `json:"update,omitempty" doc:"Train nothing: give a vector to each node that lacks one, from the stored model."`
+	Refresh bool `json:"refresh,omitempty" doc:"As update, and also to each node whose edges have changed."`
+	Fresh   bool `json:"fresh,omitempty" doc:"Do not align the new vectors with the old."`
+	DryRun  bool `json:"dry_run,omitempty" doc:"Say what it would take, and change nothing."`
 	Replace bool `json:"replace,omitempty" doc:"Disregard how the property was made before. Another method needs this."`
 	NoIndex bool `json:"no_index,omitempty" doc:"Store the vectors for exact search only."`
 }
@@ -46,12 +50,20 @@ func (e Embedding) options() (options []embedder.Option) {
 	add(e.Types != nil, func() embedder.Option { return embedder.Types(e.Types...) })
 	add(e.Direction != nil, func() embedder.Option { return embedder.Direction(*e.Direction) })
 	add(e.Weight != nil, func() embedder.Option { return embedder.Weight(*e.Weight) })
+	add(e.Update, embedder.Update)
+	add(e.Refresh, embedder.Refresh)
+	add(e.Fresh, embedder.Fresh)
+	add(e.DryRun, embedder.DryRun)
 	add(e.Replace, embedder.Replace)
 	add(e.NoIndex, embedder.NoIndex)
 	return options
 }
 
+// method is nil if the request leaves it wholly to the record.
 func (e Embedding) method(stats kv.Stats) (embedder.Method, error) {
+	if e.Method == "" && len(e.Settings) == 0 {
+		return nil, nil
+	}
 	name := e.Method
 	if name == "" && !e.Replace {
 		old, err := embedder.ProvenanceOf(stats.Vectors[e.Property].VectorInfo)
@@ -80,6 +92,9 @@ func (l Local) Embed(ctx context.Context, request Embedding, report progress.Fun
 		return done, err
 	}
 	done.Seconds = time.Since(start).Round(10 * time.Millisecond).Seconds()
+	if request.DryRun || done.Updated {
+		return done, nil
+	}
 	done.Features, err = View(l.DB, func(s *cairn.Snapshot) ([]embedder.Feature, error) {
 		return embedder.FeaturesOf(s.Snapshot, request.Property)
 	})

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -10,6 +11,7 @@ import (
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/kv"
+	"github.com/cairn/cairn/query"
 )
 
 func (h *Handler) addWrites() {
@@ -31,6 +33,7 @@ type operation struct {
 	UpdateEdge    *edgeChange   `json:"update_edge,omitempty" doc:"Replaces the weight, the time and all properties."`
 	DeleteEdge    *edgeRequest  `json:"delete_edge,omitempty"`
 	AddHyperedge  *hyperedge    `json:"add_hyperedge,omitempty"`
+	Place         *placement    `json:"place,omitempty" doc:"Gives nodes a vector from the trained model, so that they are searchable at commit."`
 	DefineVectors *vectorKind   `json:"define_vectors,omitempty" doc:"Starts a vector property, or changes its metric."`
 	DropVectors   *named        `json:"drop_vectors,omitempty"`
 }
@@ -52,6 +55,11 @@ type edgeChange struct {
 	Props  service.Props `json:"properties,omitempty"`
 }
 
+type placement struct {
+	IDs      service.Texts `json:"ids"`
+	Property string        `json:"property,omitempty" default:"embedding"`
+}
+
 type named struct {
 	Property string `json:"property"`
 }
@@ -63,7 +71,7 @@ type vectorKind struct {
 }
 
 type commit struct {
-	IDs []string `json:"ids" doc:"For each operation, the id of what it added or changed."`
+	IDs []string `json:"ids" doc:"For each operation, the id of what it added or changed, or the name of the property."`
 }
 
 // write has the whole request in memory before it takes the write lock, so no client can hold that by being slow.
@@ -77,7 +85,7 @@ func (h *Handler) write(ctx context.Context, t transaction) (commit, error) {
 	ids := make([]string, len(t.Operations))
 	return commit{ids}, h.db.Update(func(tx *cairn.Tx) (err error) {
 		for i, op := range t.Operations {
-			if ids[i], err = op.apply(tx); err != nil {
+			if ids[i], err = op.apply(ctx, tx); err != nil {
 				return fmt.Errorf("operations[%d]: %w", i, err)
 			}
 			if err := ctx.Err(); err != nil {
@@ -88,7 +96,7 @@ func (h *Handler) write(ctx context.Context, t transaction) (commit, error) {
 	})
 }
 
-func (o operation) apply(tx *cairn.Tx) (id string, err error) {
+func (o operation) apply(ctx context.Context, tx *cairn.Tx) (id string, err error) {
 	given := 0
 	for _, field := range reflect.ValueOf(o).Fields() {
 		if !field.IsNil() {
@@ -120,6 +128,9 @@ func (o operation) apply(tx *cairn.Tx) (id string, err error) {
 	case o.AddHyperedge != nil:
 		e := o.AddHyperedge
 		return tx.AddHyperedge(kv.Hyperedge{Members: e.Members, Type: e.Type, Weight: e.Weight, Time: e.Time, Props: kv.Props(e.Props)})
+	case o.Place != nil:
+		property := cmp.Or(o.Place.Property, query.DefaultProperty)
+		return property, tx.Place(ctx, property, o.Place.IDs...)
 	case o.DefineVectors != nil:
 		return o.DefineVectors.Property, tx.DefineVectors(o.DefineVectors.Property, o.DefineVectors.Dim, o.DefineVectors.Metric)
 	}
