@@ -16,7 +16,7 @@ func (db *DB) Index(ctx context.Context, property string, report func(stage stri
 }
 
 func (db *DB) indexWork(report func(stage string, done, total int64)) index.Work {
-	return index.Work{Threads: db.resources.Threads, Progress: report}
+	return index.Work{Threads: db.resources.Threads, MemoryBytes: db.resources.MemoryBytes, Reserve: db.searcher.Indexes.Lend, Progress: report}
 }
 
 // Check reads the whole database, and verifies that its records agree with each other and its indexes with them. It
@@ -59,7 +59,9 @@ func (db *DB) startUpkeep(ctx context.Context, writable bool) *upkeep {
 }
 
 func (db *DB) tidyIndexes(ctx context.Context) error {
-	if err := index.Refresh(ctx, db.store, db.indexWork(nil)); err != nil {
+	work := db.indexWork(nil)
+	work.MemoryBytes -= work.MemoryBytes / 2 // Searches go on, and keep the other half.
+	if err := index.Refresh(ctx, db.store, work); err != nil {
 		return err
 	}
 	return db.store.View(func(s *kv.Snapshot) error {

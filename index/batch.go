@@ -61,15 +61,24 @@ func (v *Vectors) prepare(ctx context.Context, threads int, queries []Query, tur
 		}
 		return nil
 	})
-	if err != nil || len(queries) < b.pageCount() || b.pages.complete() {
-		return err
+	for _, pages := range []*pager{b.codePages, b.linkPages} {
+		if count := pagesFor(b.Count); err == nil && len(queries) >= count && pages.inPlace() && !pages.complete() {
+			err = parallel.For(ctx, threads, count, func(_, number int) error { return pages.load(&v.stored, number) })
+		}
 	}
-	return parallel.For(ctx, threads, b.pageCount(), func(_, number int) error { return b.loadPage(v.stored, number) })
+	return err
 }
 
 // searchNext answers the first turn, and those after it that can share its scan.
 func (v *Vectors) searchNext(ctx context.Context, queries []Query, turns []turn) ([][]Match, error) {
 	if turns[0].filter == 0 {
+		var group []Query
+		for i := 0; v.base.Effort == 0 && i < len(turns) && turns[i].filter == 0 && queries[turns[i].query].Among == nil; i++ {
+			group = append(group, queries[turns[i].query])
+		}
+		if len(group) > 1 && v.base.Count > 0 {
+			return v.sweepAll(ctx, group)
+		}
 		if len(turns) > 1 {
 			vec.Prefetch(memory.Bytes(queries[turns[1].query].Vector), 4*v.info.Dim, []uint32{0})
 		}
@@ -81,4 +90,25 @@ func (v *Vectors) searchNext(ctx context.Context, queries []Query, turns []turn)
 		group = append(group, queries[turns[i].query])
 	}
 	return v.scanExactly(ctx, group)
+}
+
+// sweepAll answers unfiltered queries from one pass over the codes.
+func (v *Vectors) sweepAll(ctx context.Context, queries []Query) ([][]Match, error) {
+	searches := make([]*search, len(queries))
+	for i, q := range queries {
+		searches[i] = v.newSearch()
+		defer searches[i].release()
+		searches[i].begin(q)
+	}
+	if err := sweep(ctx, searches); err != nil {
+		return nil, err
+	}
+	found := make([][]Match, len(queries))
+	for i, s := range searches {
+		if err := s.searchChanges(); err != nil {
+			return nil, err
+		}
+		found[i] = s.best.matches(v.info.Metric)
+	}
+	return found, nil
 }

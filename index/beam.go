@@ -2,6 +2,7 @@ package index
 
 import (
 	"math"
+	"slices"
 
 	"github.com/cairn/cairn/internal/memory"
 	"github.com/cairn/cairn/internal/vec"
@@ -18,6 +19,7 @@ func (b *base) linksOf(slot uint32) *[degree]uint32 {
 // and of some more if they are nearly as near as the k-th: a query with no clear neighbours needs a wider look.
 type beam struct {
 	ruler
+	reader
 	breadth
 	// nearest is sorted. Its rows are twice the slot, plus one once the slot's links have been followed.
 	nearest []ranked
@@ -59,18 +61,23 @@ func (w *beam) unseen(slots []uint32) []uint32 {
 	return slots[:count]
 }
 
-// meet measures slots that are loaded, and keeps the nearest.
-func (w *beam) meet(b *base, point code, slots []uint32) {
+// meet measures slots, and keeps the nearest.
+func (w *beam) meet(b *base, point code, slots []uint32) error {
 	w.measured += len(slots)
-	b.codes.Prefetch(slots)
+	codes, rows, err := w.codesOf(b, slots)
+	if err != nil {
+		return err
+	}
+	codes.Prefetch(rows)
 	bound := w.trim()
-	for i, gap := range w.measure(point, &b.codes, slots) {
+	for i, gap := range w.measure(point, codes, rows) {
 		if item := rank(gap, slots[i]<<1); item < bound {
 			var at int
 			w.nearest, at = keepNearest(w.nearest, item, w.most)
 			w.next, bound = min(w.next, at), w.trim()
 		}
 	}
+	return nil
 }
 
 // trim drops the slots that are too far, and returns what a new one must be below.
@@ -88,22 +95,24 @@ func (w *beam) trim() ranked {
 }
 
 // step returns the unseen links of the nearest slot that has not been followed, if there is one.
-func (w *beam) step(b *base) (slots []uint32, ok bool) {
+func (w *beam) step(b *base) (slots []uint32, ok bool, err error) {
 	for w.next < len(w.nearest) && w.nearest[w.next]&1 != 0 {
 		w.next++
 	}
 	if w.next >= len(w.nearest) {
-		return nil, false
+		return nil, false, nil
 	}
 	w.nearest[w.next] |= 1
-	w.fresh = *b.linksOf(slotOf(w.nearest[w.next]))
+	if err := w.copyLinks(b, slotOf(w.nearest[w.next]), &w.fresh); err != nil {
+		return nil, false, err
+	}
 	for _, item := range w.nearest[w.next:min(w.next+3, len(w.nearest))] {
-		if item&1 == 0 {
+		if item&1 == 0 && b.linkPages.inPlace() {
 			vec.Prefetch(memory.Bytes(b.links), 4*degree, []uint32{slotOf(item)})
 			break
 		}
 	}
-	return w.unseen(w.fresh[:]), true
+	return w.unseen(w.fresh[:]), true, nil
 }
 
 // cellReach is how far, in gaps of the k-th nearest, the centroid of a cell can be that may well hold nearer points.
@@ -112,11 +121,11 @@ const cellReach = 1.5
 // explore walks from the cell of a point. If the k-th nearest is then still about as far as other cells are, the point
 // lies in a sparse region, whose few links may not lead to its neighbours; so it walks from those cells too.
 //
-// admit is given all slots before they are measured. It loads them, and may drop some.
-func (w *beam) explore(b *base, point code, admit func(slots []uint32) ([]uint32, error)) error {
+// If only is not nil, it says by slot which of a cell's may be started from.
+func (w *beam) explore(b *base, point code, only []bool) error {
 	cell, passed := b.tree.nearestCell(&w.ruler, point)
 	w.seeds = b.tree.appendSlots(w.seeds[:0], cell)
-	if err := w.walkFrom(b, point, w.seeds, admit); err != nil {
+	if err := w.walkFrom(b, point, w.seeds, only); err != nil {
 		return err
 	}
 	bound := float32(math.Inf(1))
@@ -132,15 +141,17 @@ func (w *beam) explore(b *base, point code, admit func(slots []uint32) ([]uint32
 			w.seeds = b.tree.appendSlots(w.seeds, uint32(cell))
 		}
 	}
-	return w.walkFrom(b, point, w.seeds, admit)
+	return w.walkFrom(b, point, w.seeds, only)
 }
 
-func (w *beam) walkFrom(b *base, point code, seeds []uint32, admit func([]uint32) ([]uint32, error)) (err error) {
-	for slots, more := w.unseen(seeds), true; more; slots, more = w.step(b) {
-		if slots, err = admit(slots); err != nil {
+func (w *beam) walkFrom(b *base, point code, seeds []uint32, only []bool) (err error) {
+	if only != nil {
+		seeds = slices.DeleteFunc(seeds, func(slot uint32) bool { return !only[slot] })
+	}
+	for slots, more := w.unseen(seeds), true; more; slots, more, err = w.step(b) {
+		if err := w.meet(b, point, slots); err != nil {
 			return err
 		}
-		w.meet(b, point, slots)
 	}
-	return nil
+	return err
 }

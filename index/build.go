@@ -1,12 +1,14 @@
 package index
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/cairn/cairn/internal/memory"
 	"github.com/cairn/cairn/internal/parallel"
 	"github.com/cairn/cairn/internal/progress"
-	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/kv"
 )
 
@@ -14,6 +16,13 @@ import (
 type Work struct {
 	// Threads is how many cores to use. Zero means all but one. It does not change the index.
 	Threads int
+	// MemoryBytes bounds the build of a vector index, and zero does not. With less than [Needs.LikedMemory] the index is
+	// built in parts, and depends on the budget. With less than [Needs.LeastMemory] it is refused.
+	MemoryBytes int64
+	// Scratch makes the temporary file of a build in parts. [Build] and [Refresh] bring their own.
+	Scratch func() (*kv.ScratchFile, error)
+	// Reserve, if set, is told how much of MemoryBytes a build takes, and when it is done. [Cache.Lend] is one.
+	Reserve func(bytes int64) (release func())
 	// Progress, if set, is told how far each stage has come. Calls never overlap.
 	Progress func(stage string, done, total int64)
 }
@@ -24,52 +33,150 @@ const (
 	maxSlots    = 1<<31 - 1
 )
 
+// A builder makes a base.
+type builder struct {
+	*base
+	threads     int
+	source      kv.VectorSource
+	sourceNodes []uint32
+	meter       *progress.Meter
+
+	// Each stage uses the same room, so that none waits for the garbage collector.
+	capacity int
+	codeRoom codeTable
+	linkRoom []uint32
+}
+
+// The stages' shares of the progress, for each slot.
+const sortingSteps, linkingSteps, calibrationSteps = 1, 6, 1
+
 // VectorBuilder returns what builds the index over vectors, for a [kv.Draft] or a [kv.Loader].
-func VectorBuilder(ctx context.Context, work Work, metric kv.Metric, vectors kv.Vectors) kv.IndexBuilder {
-	return func(put putFunc) ([]byte, error) {
-		if len(vectors.Nodes) > maxSlots {
-			return nil, refusal.Errorf("an index holds at most %d vectors", maxSlots)
-		}
-		b, err := buildBase(ctx, work, metric, vectors)
+func VectorBuilder(ctx context.Context, work Work, metric kv.Metric, vectors kv.VectorSource) kv.IndexBuilder {
+	return func(put putFunc) (header []byte, err error) {
+		nodes, dim := vectors.Shape()
+		capacity, err := work.capacity(len(nodes), dim)
 		if err != nil {
 			return nil, err
 		}
-		return b.write(put)
+		defer work.reserve(VectorNeeds(len(nodes), dim).LikedMemory)()
+		b := &builder{
+			base:    &base{baseHeader: baseHeader{Dim: dim, Count: len(nodes)}},
+			threads: parallel.Threads(work.Threads), source: vectors, sourceNodes: nodes,
+			meter:    progress.Start(work.Progress, "indexing", len(nodes)*(sortingSteps+linkingSteps+calibrationSteps)),
+			capacity: capacity, codeRoom: newCodeTable(capacity, dim),
+		}
+		memory.Huge(b.codeRoom.Data)
+		if err := b.fitSpace(ctx, metric); err != nil {
+			return nil, err
+		}
+		build := b.buildWhole
+		if capacity < len(nodes) {
+			file, failure := work.Scratch()
+			if failure != nil {
+				return nil, failure
+			}
+			defer func() { err = errors.Join(err, file.Close()) }()
+			build = newSpill(b, file).build
+		}
+		if err := build(ctx); err != nil {
+			return nil, err
+		}
+		b.Branches = b.tree.centroids.len()
+		defer b.meter.Add(len(nodes) * (linkingSteps + calibrationSteps))
+		return b.write(func(key, value []byte) error { return cmp.Or(ctx.Err(), put(key, value)) })
 	}
 }
 
-func buildBase(ctx context.Context, work Work, metric kv.Metric, vectors kv.Vectors) (*base, error) {
-	threads, count := parallel.Threads(work.Threads), len(vectors.Nodes)
-	meter := progress.Start(work.Progress, "indexing", count+count/8)
-	b := &base{baseHeader: baseHeader{space: fitSpace(metric, vectors), Dim: vectors.Dim, Count: count}, pages: newResidency(0)}
-	points := newCodeTable(count, b.Dim)
-	err := parallel.Ranges(ctx, threads, count, 4096, func(_, from, to int) error {
-		var r ruler
-		for row := from; row < to; row++ {
-			points.set(uint32(row), r.encode(&b.space, vectors.Row(row), false))
-		}
-		return nil
-	})
+func (b *builder) buildWhole(ctx context.Context) error {
+	err := b.encodeRows(ctx, 0, b.Count, func(_ *ruler, row int, c code) { b.codeRoom.set(uint32(row), c) })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var rows []uint32
-	if b.tree, rows, err = growTree(ctx, threads, &points, b.Dim); err != nil {
-		return nil, err
+	rows, err := b.plant(ctx, b.threads, b.codeRoom)
+	if err != nil {
+		return err
 	}
-	b.Branches, b.nodes, b.codes = b.tree.centroids.len(), make([]uint32, count), newCodeTable(count, b.Dim)
-	memory.Huge(b.codes.Data)
+	b.nameSlots(rows)
+	b.meter.Add(b.Count * sortingSteps)
+	if worth, err := b.worthLinking(ctx); err != nil || !worth {
+		return err
+	}
+	if err := b.link(ctx, b.threads, b.roomForLinks(), func(slots int) { b.meter.Add(slots * linkingSteps) }); err != nil {
+		return err
+	}
+	return b.calibrate(ctx, b.threads, b.vectorAt)
+}
+
+// plant gives a base points for its codes, and sorts them into a tree. It returns the row that each slot had.
+func (b *base) plant(ctx context.Context, threads int, points codeTable) ([]uint32, error) {
+	b.Count, b.codes, b.tree = points.len(), points, newTree(points.len(), b.Dim)
+	b.codePages = newPager(b.Count, b.codes.columns(), nil)
+	defer b.tree.listCells()
+	return b.tree.grow(ctx, threads, []uint32{0}, maxCellSize, &b.codes, 0, b.Dim)
+}
+
+// nameSlots turns each slot's row in the source into its node.
+func (b *builder) nameSlots(rows []uint32) {
 	for slot, row := range rows {
-		b.nodes[slot] = vectors.Nodes[row]
-		b.codes.set(uint32(slot), points.at(row))
+		rows[slot] = b.sourceNodes[row]
 	}
-	if count < leastLinked {
-		return b, nil
+	b.nodes = rows
+}
+
+func (b *builder) roomForLinks() []uint32 {
+	if b.linkRoom == nil {
+		b.linkRoom = memory.Huge(memory.Aligned[uint32](b.capacity * degree))
 	}
-	b.links = memory.Huge(memory.Aligned[uint32](count * degree))
-	if err := b.link(ctx, threads, meter); err != nil {
-		return nil, err
+	return b.linkRoom
+}
+
+func (b *builder) vectorAt(slot uint32) ([]float32, error) {
+	row, _ := slices.BinarySearch(b.sourceNodes, b.nodes[slot])
+	return b.source.Rows(row, row+1, new([]float32))
+}
+
+func (b *builder) fitSpace(ctx context.Context, metric kv.Metric) error {
+	sample := kv.Vectors{Nodes: make([]uint32, min(b.Count, 255)), Dim: b.Dim}
+	for i := range sample.Nodes {
+		row := i * b.Count / len(sample.Nodes)
+		vector, err := b.source.Rows(row, row+1, new([]float32))
+		if err != nil {
+			return err
+		}
+		sample.Data = append(sample.Data, vector...)
 	}
-	defer meter.Add(count / 8)
-	return b, b.calibrate(ctx, threads, func(slot uint32) []float32 { return vectors.Row(int(rows[slot])) })
+	longest := make([]float64, b.threads)
+	if metric == kv.Dot {
+		err := b.readRows(ctx, 0, b.Count, func(worker, _ int, vector []float32) {
+			if size := length(vector); size > longest[worker] {
+				longest[worker] = size
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	b.space = fitSpace(metric, sample, slices.Max(longest))
+	return nil
+}
+
+// readRows passes rows of the source to use, on all threads.
+func (b *builder) readRows(ctx context.Context, first, end int, use func(worker, row int, vector []float32)) error {
+	const taskFloats = 1 << 16
+	rooms := make([][]float32, b.threads)
+	return parallel.Ranges(ctx, b.threads, end-first, max(1, taskFloats/b.Dim), func(worker, from, to int) error {
+		vectors, err := b.source.Rows(first+from, first+to, &rooms[worker])
+		for i := 0; i < to-from && err == nil; i++ {
+			use(worker, first+from+i, vectors[i*b.Dim:][:b.Dim])
+		}
+		return err
+	})
+}
+
+func (b *builder) encodeRows(ctx context.Context, first, end int, use func(r *ruler, row int, c code)) error {
+	rulers := make([]ruler, b.threads)
+	return b.readRows(ctx, first, end, func(worker, row int, vector []float32) {
+		r := &rulers[worker]
+		use(r, row, r.encode(&b.space, vector, false))
+	})
 }

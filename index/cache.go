@@ -1,7 +1,9 @@
 package index
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"sync"
 	"weak"
 
@@ -10,9 +12,8 @@ import (
 
 // A Cache holds the indexes of one open database in memory. It is safe for concurrent use.
 type Cache struct {
-	vectorBytes int64
-
 	mu     sync.RWMutex
+	bytes  int64 // the budget, less what is lent
 	builds map[uint32]weak.Pointer[build]
 	// latest keeps alive the build that each property has now. The others last while old snapshots use them.
 	latest map[string]*build
@@ -22,14 +23,17 @@ type Cache struct {
 type build struct {
 	number  uint32
 	version uint64 // of the first snapshot that asked for it
+	// liked and granted are the memory of a vector index that is open. Cache.mu guards them.
+	liked, granted int64
 
 	mu     sync.Mutex
 	opened any
 }
 
-// NewCache returns an empty cache. It keeps the exact vectors of an index if they take at most vectorBytes.
-func NewCache(vectorBytes int64) *Cache {
-	return &Cache{vectorBytes: vectorBytes, builds: map[uint32]weak.Pointer[build]{}, latest: map[string]*build{}}
+// NewCache returns an empty cache. The vector indexes that are searched share memoryBytes, and read from disk what
+// does not fit.
+func NewCache(memoryBytes int64) *Cache {
+	return &Cache{bytes: memoryBytes, builds: map[uint32]weak.Pointer[build]{}, latest: map[string]*build{}}
 }
 
 func (c *Cache) build(s *kv.Snapshot, property string, stored kv.Index) *build {
@@ -60,6 +64,48 @@ func (c *Cache) Forget(s *kv.Snapshot) {
 		stored, _ := s.Index(property)
 		return stored.Build != b.number && b.version < s.Version()
 	})
+	c.divide(nil)
+}
+
+// Lend takes memory from the cache's budget for a long job, until giveBack is called.
+func (c *Cache) Lend(bytes int64) (giveBack func()) {
+	adjust := func(by int64) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.bytes += by
+		c.divide(nil)
+	}
+	adjust(-bytes)
+	return sync.OnceFunc(func() { adjust(bytes) })
+}
+
+// grant returns the memory of a build that is being opened. One that only old snapshots use gets what is left over.
+func (c *Cache) grant(opening *build, liked int64) int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	opening.liked, opening.granted = liked, 0
+	left := c.divide(opening)
+	return cmp.Or(opening.granted, left)
+}
+
+// divide shares the budget evenly, except that no index gets more than it would like, and returns what is left. An open
+// index cannot change its size, so if its share has changed much, it is let go, and the next search opens it again.
+func (c *Cache) divide(opening *build) (left int64) {
+	properties := slices.SortedFunc(maps.Keys(c.latest), func(a, b string) int {
+		return cmp.Compare(c.latest[a].liked, c.latest[b].liked)
+	})
+	left = max(c.bytes, 0)
+	for i, property := range properties {
+		b := c.latest[property]
+		share := min(b.liked, left/int64(len(properties)-i))
+		if left -= share; b == opening {
+			b.granted = share
+		} else if max(share-b.granted, b.granted-share) > b.granted/8 {
+			delete(c.latest, property)
+			delete(c.builds, b.number)
+		}
+	}
+	return left
 }
 
 // opened returns what open made of a build the first time that it succeeded.

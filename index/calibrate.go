@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -31,13 +32,16 @@ type trial struct {
 }
 
 // calibrate measures how far walks must look, for the index's own points and for queries unlike them.
-func (b *base) calibrate(ctx context.Context, threads int, vectorAt func(slot uint32) []float32) (err error) {
+func (b *base) calibrate(ctx context.Context, threads int, vectorAt func(slot uint32) ([]float32, error)) error {
 	v := &Vectors{
 		info: kv.VectorInfo{Dim: b.Dim, Metric: b.Metric}, base: b, unstored: vectorAt,
 		delta: &delta[vectorRows]{changed: noNodes}, direct: noNodes,
 	}
-	b.vectors = newVectorCache(b.Count, b.Dim, 0)
-	own, foreign := v.drawTrials()
+	b.vectors = newVectorCache(b.Count, b.Dim, false)
+	own, foreign, err := v.drawTrials()
+	if err != nil {
+		return err
+	}
 	if b.Effort, err = v.leastEffort(ctx, threads, own, 2); err != nil || b.Effort == 0 {
 		return err
 	}
@@ -54,16 +58,23 @@ func (b *base) calibrate(ctx context.Context, threads int, vectorAt func(slot ui
 
 // drawTrials returns points of the index, and foreign queries: means of a few points, and vectors that take each entry
 // from another point.
-func (v *Vectors) drawTrials() (own, foreign []trial) {
+func (v *Vectors) drawTrials() (own, foreign []trial, err error) {
 	b, r := v.base, random.New(1)
+	pointAt := func(slot uint32) []float32 {
+		vector, failure := v.unstored(slot)
+		if err = cmp.Or(err, failure); err != nil {
+			return make([]float32, b.Dim)
+		}
+		return vector
+	}
 	for i := range ownTrials {
 		offset, _ := r.Below(uint32(b.Count / ownTrials))
 		slot := uint32(i*b.Count/ownTrials) + offset
-		own = append(own, trial{vector: v.unstored(slot), slot: slot})
+		own = append(own, trial{vector: pointAt(slot), slot: slot})
 	}
 	anyPoint := func() []float32 {
-		slot, _ := r.Below(uint32(b.Count))
-		return v.unstored(slot)
+		i, _ := r.Below(ownTrials)
+		return own[i].vector
 	}
 	for i := range foreignTrials {
 		vector, parts := make([]float32, b.Dim), []int{0, 2, 5}[i%3]
@@ -75,13 +86,13 @@ func (v *Vectors) drawTrials() (own, foreign []trial) {
 		}
 		foreign = append(foreign, trial{vector: vector, slot: noSlot})
 	}
-	return own, foreign
+	return own, foreign, err
 }
 
 // leastEffort returns the effort, from the given one up, at which walks find the trials' true neighbours. It returns 0
 // if by then a walk costs as much as a scan.
 func (v *Vectors) leastEffort(ctx context.Context, threads int, trials []trial, effort int) (int, error) {
-	err := parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error { return v.solve(trials[from:to]) })
+	err := parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error { return v.solve(ctx, trials[from:to]) })
 	allowed := int64((1 - trialRecall) * trialK * float64(len(trials)))
 	for ; err == nil && effort <= maxBeam/4 && (trialK+effort)*scansPerStep < v.base.Count; effort += (effort + 2) / 3 {
 		var missed, measured atomic.Int64
@@ -108,34 +119,21 @@ func (v *Vectors) leastEffort(ctx context.Context, threads int, trials []trial, 
 	return 0, err
 }
 
-// solve finds the true neighbours of trials. Each block of codes serves all of them while it is in cache.
-func (v *Vectors) solve(trials []trial) error {
-	searches := make([]*search, len(trials))
+// solve finds the true neighbours of trials.
+func (v *Vectors) solve(ctx context.Context, trials []trial) error {
+	queries := make([]Query, len(trials))
 	for i, t := range trials {
-		q := Query{Vector: t.vector, K: trialK}
-		if t.slot != noSlot {
-			q.Except = []uint32{v.base.nodes[t.slot]}
-		}
-		searches[i] = v.newSearch()
-		defer searches[i].release()
-		searches[i].begin(q)
-	}
-	count := uint32(v.base.Count)
-	blocks := (count + scanBlock - 1) / scanBlock
-	var slots []uint32
-	for i := range blocks {
-		first := (i + trials[0].slot/scanBlock) % blocks * scanBlock // Starting nearby tightens the limits early.
-		slots = appendRange(slots[:0], first, min(first+scanBlock, count))
-		for _, s := range searches {
-			if _, err := s.scanSlots(slots); err != nil {
-				return err
-			}
+		if queries[i] = (Query{Vector: t.vector, K: trialK}); t.slot != noSlot {
+			queries[i].Except = []uint32{v.base.nodes[t.slot]}
 		}
 	}
-	for i, s := range searches {
-		trials[i].worst, trials[i].gap = s.best.kept[0].Score, s.limit
+	found, err := v.sweepAll(ctx, queries)
+	for i, matches := range found {
+		t := &trials[i]
+		t.worst = Closeness(v.info.Metric, matches[trialK-1].Score)
+		t.gap = v.base.gapOf(t.worst, newScorer(v.info.Metric, t.vector))
 	}
-	return nil
+	return err
 }
 
 // attempt returns how many true neighbours a walk finds.

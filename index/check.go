@@ -1,12 +1,15 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/cairn/cairn/internal/memory"
 	"github.com/cairn/cairn/kv"
 )
 
@@ -33,25 +36,43 @@ func Check(ctx context.Context, s *kv.Snapshot) error {
 	return nil
 }
 
+// checkVectors holds a checksum for each code, and reads again only those whose sum is not as expected.
 func checkVectors(ctx context.Context, s *kv.Snapshot, property string, stored kv.Index, unchanged *roaring.Bitmap) (indexed, matched *roaring.Bitmap, err error) {
 	info, _ := s.VectorInfo(property)
-	b, err := openBase(stored, info, 0)
-	for number := 0; err == nil && number < b.pageCount(); number++ {
-		err = b.loadPage(stored, number)
+	b, err := openBase(stored, info, func(int64) int64 { return 0 })
+	if err != nil {
+		return nil, nil, err
+	}
+	sumOf := func(digits []int8) uint32 { return crc32.ChecksumIEEE(memory.Bytes(digits)) }
+	sums := make([]uint32, 0, b.Count)
+	for number := 0; err == nil && number < pagesFor(b.Count); number++ {
+		err = cmp.Or(ctx.Err(), b.codePages.visit(&stored, number, func(row int) {
+			for i := range min(pageSlots, b.Count-len(sums)) {
+				sums = append(sums, sumOf(b.codes.Row(uint32(row+i))))
+			}
+		}))
+		if err == nil && b.Effort > 0 {
+			err = b.linkPages.visit(&stored, number, func(int) {})
+		}
 	}
 	if err != nil {
 		return nil, nil, err
 	}
 	var r ruler
-	matched = roaring.New()
+	held, matched := newCodeTable(1, b.Dim), roaring.New()
 	return roaring.BitmapOf(b.nodes...), matched, s.ScanVectors(property, unchanged, func(node uint32, vector []float32) error {
-		slot := b.slotOf(node)
+		slot, digits := b.slotOf(node), r.encode(&b.space, vector, false).digits
 		if matched.Add(node); slot == noSlot {
 			return damaged("it lacks node number %d", node)
+		} else if sums[slot] == sumOf(digits) {
+			return ctx.Err()
+		}
+		if err := b.copyCodes(&stored, []uint32{slot}, &held); err != nil {
+			return err
 		}
 		// Another processor may round the last digit the other way.
 		near := func(a, b int8) bool { return max(a, b)-min(a, b) == 0 || max(a, b)-min(a, b) == 1 }
-		if !slices.EqualFunc(r.encode(&b.space, vector, false).digits, b.codes.Row(slot), near) {
+		if !slices.EqualFunc(digits, held.Row(0), near) {
 			return damaged("it has another vector for node number %d", node)
 		}
 		return ctx.Err()

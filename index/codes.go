@@ -7,91 +7,7 @@ import (
 	"github.com/tphakala/simd/f32"
 
 	"github.com/cairn/cairn/internal/vec"
-	"github.com/cairn/cairn/kv"
 )
-
-// A space maps vectors to points whose squared distances, called gaps, rank as the metric does. Everything that works
-// on codes knows only gaps.
-//
-// For the cosine, vectors are scaled to unit length. For the dot product, the query is, and each vector is lifted out
-// of the space until it too has unit length, which adds to its gap from everything.
-type space struct {
-	Metric kv.Metric `json:"metric"`
-	Unit   float64   `json:"unit"` // the length that becomes 1
-	center []float32 // subtracted from every point, so that codes are spent on what differs
-}
-
-// fitSpace chooses the unit and center from a sample. It takes medians, which an outlier cannot move.
-func fitSpace(metric kv.Metric, vectors kv.Vectors) space {
-	s := space{Metric: metric, Unit: 1, center: make([]float32, vectors.Dim)}
-	count := len(vectors.Nodes)
-	if count == 0 {
-		return s
-	}
-	lengths := make([]float64, count)
-	for i := range lengths {
-		lengths[i] = length(vectors.Row(i))
-	}
-	if metric == kv.Euclidean {
-		slices.Sort(lengths)
-		lengths = lengths[:count/2+1]
-	}
-	if longest := slices.Max(lengths); longest > 0 {
-		s.Unit = longest
-	}
-	samples := min(count, 255)
-	columns, point, center := make([]float32, vectors.Dim*samples), make([]float32, vectors.Dim), make([]float32, vectors.Dim)
-	for i := range samples {
-		s.place(point, vectors.Row(i*count/samples), false)
-		for k, x := range point {
-			columns[k*samples+i] = x
-		}
-	}
-	for k := range center {
-		column := columns[k*samples:][:samples]
-		slices.Sort(column)
-		center[k] = column[samples/2]
-	}
-	s.center = center
-	return s
-}
-
-// place writes the point of a vector, and returns the square of its lift.
-func (s *space) place(point, vector []float32, isQuery bool) (lift float32) {
-	size, divisor := length(vector), s.Unit
-	if s.Metric == kv.Cosine || s.Metric == kv.Dot && isQuery {
-		divisor = size
-	}
-	switch {
-	case size == 0:
-		clear(point)
-	case tame(float32(divisor)):
-		f32.Scale(point, vector, float32(1/divisor))
-	default:
-		for k, x := range vector {
-			point[k] = float32(float64(x) / divisor)
-		}
-	}
-	f32.AddScaled(point, -1, s.center)
-	switch {
-	case s.Metric != kv.Euclidean && size == 0:
-		return 1
-	case s.Metric == kv.Dot && !isQuery:
-		return float32(1 - (size/divisor)*(size/divisor))
-	}
-	return 0
-}
-
-// gapOf returns the gap that a vector with the given closeness has from the query of a scorer.
-func (s *space) gapOf(closeness float32, query scorer) float32 {
-	switch x := float64(closeness); {
-	case s.Metric == kv.Euclidean:
-		return float32(x * x / (s.Unit * s.Unit))
-	case s.Metric == kv.Dot && query.length > 0:
-		return float32(2 - 2*x/(s.Unit*query.length))
-	}
-	return 2 - 2*closeness
-}
 
 // A code is a point in eight bits a dimension.
 type code struct {
@@ -154,6 +70,29 @@ func (t *codeTable) slack(row uint32) float32 { return t.stats[statsFloats*int(r
 func (t *codeTable) set(row uint32, c code) {
 	copy(t.Row(row), c.digits)
 	*(*[statsFloats]float32)(t.stats[statsFloats*int(row):]) = [...]float32{c.scale, c.square, c.slack}
+}
+
+// head returns the first rows, in the same memory.
+func (t *codeTable) head(rows int) codeTable {
+	return codeTable{vec.Codes{Data: t.Data[:rows*t.Stride], Stride: t.Stride}, t.stats[:rows*statsFloats]}
+}
+
+// arrange moves the code at order[i] to row i, in place.
+func (t *codeTable) arrange(order []uint32) {
+	moved, first := make([]bool, len(order)), newCodeTable(1, t.Stride)
+	for start := range uint32(len(order)) {
+		if moved[start] {
+			continue
+		}
+		first.set(0, t.at(start))
+		row := start
+		for ; order[row] != start; row = order[row] {
+			t.set(row, t.at(order[row]))
+			moved[row] = true
+		}
+		t.set(row, first.at(0))
+		moved[row] = true
+	}
 }
 
 func (t *codeTable) add(c code) {

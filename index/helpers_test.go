@@ -25,6 +25,13 @@ type fixture struct {
 
 func newFixture(tb testing.TB, metric kv.Metric, vectors [][]float32) fixture {
 	tb.Helper()
+	f := loadFixture(tb, metric, vectors)
+	f.build()
+	return f
+}
+
+func loadFixture(tb testing.TB, metric kv.Metric, vectors [][]float32) fixture {
+	tb.Helper()
 	f := fixture{tb, testgraph.Open(tb, nil, nil), NewCache(1 << 30)}
 	_, err := f.db.Load(tb.Context(), kv.LoadOptions{}, func(l *kv.Loader) error {
 		testgraph.Must(tb, l.DefineVectors(property, len(vectors[0]), metric))
@@ -34,7 +41,6 @@ func newFixture(tb testing.TB, metric kv.Metric, vectors [][]float32) fixture {
 		return nil
 	})
 	testgraph.Must(tb, err)
-	f.build()
 	return f
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/internal/parallel"
-	"github.com/cairn/cairn/internal/progress"
 	"github.com/cairn/cairn/internal/random"
 )
 
@@ -39,7 +38,10 @@ const (
 
 var linkBreadth = breadth{k: 20, least: 56, most: 56, cells: 20}
 
-func (b *base) link(ctx context.Context, threads int, meter *progress.Meter) error {
+// link builds the graph of a base that is in memory, in room. It tells advance how many more slots are done.
+func (b *base) link(ctx context.Context, threads int, room []uint32, advance func(slots int)) error {
+	b.links = room[:b.Count*degree]
+	b.linkPages = newPager(b.Count, linkColumns(b.links), nil)
 	order := appendRange(nil, 0, uint32(b.Count))
 	rand.New(new(random.New(0))).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	l := linker{b, make([]bool, b.Count), order[0], make([]linkWorker, threads)}
@@ -54,13 +56,16 @@ func (b *base) link(ctx context.Context, threads int, meter *progress.Meter) err
 			return err
 		}
 		done += len(batch)
-		meter.Add(len(batch))
+		advance(len(batch))
 	}
 	for slot := range uint32(b.Count) {
-		links := b.linksOf(slot)
-		links[freeLinks], links[freeLinks+1] = max(slot, 1)-1, min(slot+1, uint32(b.Count-1))
+		linkBeside(b.linksOf(slot), slot, b.Count)
 	}
 	return nil
+}
+
+func linkBeside(links *[degree]uint32, slot uint32, count int) {
+	links[freeLinks], links[freeLinks+1] = max(slot, 1)-1, min(slot+1, uint32(count-1))
 }
 
 func (l *linker) add(ctx context.Context, batch []uint32) error {
@@ -101,11 +106,8 @@ func (l *linker) add(ctx context.Context, batch []uint32) error {
 func (l *linker) linkFrom(w *linkWorker, slot uint32) {
 	point := l.codes.at(slot)
 	w.start(l.Count, linkBreadth)
-	onlyLinked := func(slots []uint32) ([]uint32, error) {
-		return slices.DeleteFunc(slots, func(slot uint32) bool { return !l.linked[slot] }), nil
-	}
-	_ = w.explore(l.base, point, onlyLinked) // All is in memory, so nothing can fail.
-	_ = w.walkFrom(l.base, point, []uint32{l.first}, onlyLinked)
+	_ = w.explore(l.base, point, l.linked) // All is in memory, so nothing can fail.
+	_ = w.walkFrom(l.base, point, []uint32{l.first}, nil)
 	w.candidates = w.candidates[:0]
 	for _, item := range w.nearest {
 		w.candidates = append(w.candidates, rank(gapOf(item), slotOf(item)))

@@ -3,6 +3,10 @@ package index
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/kv"
@@ -25,11 +29,48 @@ func rebuild(ctx context.Context, draft *kv.Draft, work Work, property string) e
 		}
 		return draft.SetIndex(values.write)
 	}
-	vectors, err := draft.Vectors(ctx, property)
-	if err != nil {
-		return err
+	nodes := draft.VectorSet(property).ToArray()
+	needs, vectorBytes := VectorNeeds(len(nodes), info.Dim), int64(len(nodes))*costsOf(info.Dim).vector
+	if !work.fits(needs.LikedMemory) {
+		needs.Disk += needs.Scratch
 	}
+	if free := draft.FreeDisk(); free < needs.Disk {
+		return refusal.Errorf("the index over %q needs %.0f MiB of disk, and %.0f MiB are free", property, mebibytes(needs.Disk), mebibytes(free))
+	}
+	var vectors kv.VectorSource = storedVectors{draft.Snapshot, property, nodes, info.Dim}
+	if work.fits(needs.LikedMemory + vectorBytes) { // Calibration reads many vectors one by one.
+		defer work.reserve(vectorBytes)()
+		if vectors, err = draft.Vectors(ctx, property); err != nil {
+			return err
+		}
+	}
+	work.Scratch = draft.Scratch
 	return draft.SetIndex(VectorBuilder(ctx, work, info.Metric, vectors))
+}
+
+// storedVectors is a [kv.VectorSource] that reads a property.
+type storedVectors struct {
+	snapshot *kv.Snapshot
+	property string
+	nodes    []uint32
+	dim      int
+}
+
+func (s storedVectors) Shape() (nodes []uint32, dim int) { return s.nodes, s.dim }
+
+func (s storedVectors) Rows(from, to int, room *[]float32) ([]float32, error) {
+	if to == from+1 {
+		return s.snapshot.Vector(s.property, s.nodes[from])
+	}
+	*room = slices.Grow((*room)[:0], (to-from)*s.dim)
+	err := s.snapshot.ScanVectors(s.property, roaring.BitmapOf(s.nodes[from:to]...), func(_ uint32, vector []float32) error {
+		*room = append(*room, vector...)
+		return nil
+	})
+	if err == nil && len(*room) != (to-from)*s.dim {
+		err = fmt.Errorf("%w: property %q lacks some of its vectors", kv.ErrCorrupt, s.property)
+	}
+	return *room, err
 }
 
 // Outgrown reports whether the index over a property, after the given number of further changes, has so large a delta

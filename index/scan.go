@@ -17,6 +17,9 @@ const (
 // scan measures the codes of the matches, of which there are about the given number.
 func (s *search) scan(ctx context.Context, matches int) error {
 	if s.query.Among == nil || matches > leastScan {
+		if s.effort() == 0 { // For queries that the graph could not serve, the cells mean little too.
+			return sweep(ctx, []*search{s})
+		}
 		return s.scanCells(ctx)
 	}
 	slots := s.base.slots()
@@ -39,7 +42,7 @@ func (s *search) scan(ctx context.Context, matches int) error {
 }
 
 // scanCells goes through the cells from the nearest on, until it has long found nothing better. It makes no assumption
-// on where the matches lie. For queries that the graph could not serve, the cells mean little too, so it does not stop.
+// on where the matches lie.
 func (s *search) scanCells(ctx context.Context) error {
 	b := s.base
 	s.queueCells()
@@ -47,7 +50,7 @@ func (s *search) scanCells(ctx context.Context) error {
 	effort := cmp.Or(s.query.Effort, 1)
 	least := max(effort*leastScan, (float64(s.query.K)+s.effort())*scansPerStep*4)
 	for scanned, lastFind := 0, 0; len(s.queue) > 0; {
-		if s.effort() > 0 && s.best.full() && float64(scanned) > max(least, (1+(patience-1)*effort)*float64(lastFind)) {
+		if s.best.full() && float64(scanned) > max(least, (1+(patience-1)*effort)*float64(lastFind)) {
 			return nil
 		}
 		for s.slots = s.slots[:0]; len(s.slots) < scanBlock && len(s.queue) > 0; {
@@ -59,6 +62,31 @@ func (s *search) scanCells(ctx context.Context) error {
 		}
 		if scanned += len(s.slots); found {
 			lastFind = scanned
+		}
+	}
+	return nil
+}
+
+// sweep measures all matches for searches that have the same Among. It goes in the order of the slots, so each page is
+// read once, and serves all the searches while it is in cache.
+func sweep(ctx context.Context, searches []*search) error {
+	lead := searches[0]
+	b := lead.base
+	lead.densify()
+	cell, _ := b.tree.nearestCell(&lead.ruler, lead.point)
+	start, _ := b.tree.slots(cell) // Starting nearby tightens the limit early.
+	count := uint32(b.Count)
+	blocks := (count + scanBlock - 1) / scanBlock
+	for i := range blocks {
+		first := (i + start/scanBlock) % blocks * scanBlock
+		lead.slots = lead.slots[:0]
+		lead.addMatches(first, min(first+scanBlock, count))
+		codes, rows, err := lead.codesOf(b, lead.slots)
+		for i := 0; i < len(searches) && err == nil; i++ {
+			_, err = searches[i].offerCodes(lead.slots, codes, rows)
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -89,26 +117,32 @@ func (s *search) addMatches(first, end uint32) {
 
 // scanSlots offers slots that are in Among, and reports whether any was kept.
 func (s *search) scanSlots(slots []uint32) (found bool, err error) {
-	b := s.base
-	if err := b.load(s.stored, slots); err != nil {
+	codes, rows, err := s.codesOf(s.base, slots)
+	if err != nil {
 		return false, err
 	}
-	b.codes.Prefetch(slots)
+	codes.Prefetch(rows)
+	return s.offerCodes(slots, codes, rows)
+}
+
+func (s *search) offerCodes(slots []uint32, codes *codeTable, rows []uint32) (found bool, err error) {
 	// Scoring the nearest first tightens the limit before the others are looked at.
 	s.nearest = s.nearest[:0]
-	for i, gap := range s.measure(s.point, &b.codes, slots) {
-		if s.mightBeat(gap, b.codes.slack(slots[i])) {
-			s.nearest = append(s.nearest, rank(gap, slots[i]))
+	for i, gap := range s.measure(s.point, codes, rows) {
+		if s.mightBeat(gap, codes.slack(rows[i])) && gap != s.tie {
+			s.nearest = append(s.nearest, rank(gap, uint32(i)))
 		}
 	}
 	slices.Sort(s.nearest)
 	for _, item := range s.nearest {
-		if s.mightBeat(gapOf(item), b.codes.slack(uint32(item))) {
-			kept, err := s.scoreSlot(uint32(item))
+		if i := uint32(item); s.mightBeat(gapOf(item), codes.slack(rows[i])) && gapOf(item) != s.tie {
+			kept, err := s.scoreSlot(slots[i])
 			if err != nil {
 				return false, err
 			}
-			found = found || kept
+			if found = found || kept; !kept && s.unstored != nil && !s.query.excludes(s.base.nodes[slots[i]]) {
+				s.tie = gapOf(item)
+			}
 		}
 	}
 	return found, nil

@@ -21,6 +21,9 @@ type search struct {
 	// doubt is the share of the codes' slack that is allowed for. Rounding errors point every which way, so in many
 	// dimensions they hardly line up with the difference of two points.
 	doubt float32
+	// tie is, in a trial, the gap of the last code that was scored in vain. Trials do not care which of equal vectors
+	// they find, and there may be millions.
+	tie float32
 
 	slots, matching []uint32
 	queue           []ranked
@@ -32,13 +35,13 @@ func (v *Vectors) newSearch() *search {
 	if !reused {
 		s = &search{doubt: min(1, 4/float32(math.Sqrt(float64(v.info.Dim))))}
 	}
-	s.Vectors = v
+	s.Vectors, s.source = v, &v.stored
 	return s
 }
 
 func (s *search) release() {
 	pool := &s.base.walkers
-	s.Vectors, s.query, s.scorer = nil, Query{}, scorer{}
+	s.Vectors, s.source, s.query, s.scorer = nil, nil, Query{}, scorer{}
 	pool.Put(s)
 }
 
@@ -49,7 +52,7 @@ func (s *search) begin(q Query) {
 }
 
 func (s *search) reset() {
-	s.best, s.limit = ranking{s.query.K, s.best.kept[:0]}, float32(math.Inf(1))
+	s.best, s.limit, s.tie = ranking{s.query.K, s.best.kept[:0]}, float32(math.Inf(1)), -1
 }
 
 func (s *search) run(ctx context.Context, q Query) ([]Match, error) {
@@ -77,7 +80,7 @@ func (s *search) searchBase(ctx context.Context) error {
 	thinning := float64(b.Count) / float64(matches)
 	for s.effort() > 0 && (float64(s.query.K)+s.effort())*thinning < min(float64(matches)/scansPerStep, maxBeam) {
 		enough, err := s.walkGraph(s.effort(), thinning, noSlot)
-		remote := err == nil && !s.query.Foreign && gapOf(s.nearest[min(trialK, len(s.nearest))-1]) > b.Horizon
+		remote := err == nil && !s.query.Foreign && len(s.nearest) > 0 && gapOf(s.nearest[min(trialK, len(s.nearest))-1]) > b.Horizon
 		if err != nil || enough && !remote {
 			return err
 		}
@@ -121,8 +124,7 @@ func (s *search) walkGraph(effort, thinning float64, hidden uint32) (enough bool
 	if hidden != noSlot {
 		s.seen[hidden] = s.walk
 	}
-	err = s.explore(b, s.point, func(slots []uint32) ([]uint32, error) { return slots, b.load(s.stored, slots) })
-	if err != nil {
+	if err := s.explore(b, s.point, nil); err != nil {
 		return false, err
 	}
 	return s.scoreNearest()
@@ -132,13 +134,16 @@ func (s *search) walkGraph(effort, thinning float64, hidden uint32) (enough bool
 func (s *search) scoreNearest() (enough bool, err error) {
 	b := s.base
 	s.slots = s.slots[:0]
-	for _, item := range s.nearest[:min(s.query.K+2, len(s.nearest))] {
+	for _, item := range s.nearest {
 		s.slots = append(s.slots, slotOf(item))
 	}
-	b.vectors.prefetch(s.slots)
-	for _, item := range s.nearest {
-		slot := slotOf(item)
-		if s.mightBeat(gapOf(item), b.codes.slack(slot)) && (s.query.Among == nil || s.query.Among.Contains(b.nodes[slot])) {
+	b.vectors.prefetch(s.slots[:min(s.query.K+2, len(s.slots))])
+	codes, rows, err := s.codesOf(b, s.slots)
+	if err != nil {
+		return false, err
+	}
+	for i, slot := range s.slots {
+		if s.mightBeat(gapOf(s.nearest[i]), codes.slack(rows[i])) && (s.query.Among == nil || s.query.Among.Contains(b.nodes[slot])) {
 			if _, err := s.scoreSlot(slot); err != nil {
 				return false, err
 			}

@@ -27,6 +27,10 @@ func (t *tree) slots(branch uint32) (first, end uint32) {
 	return t.branches[branchFields*branch], t.branches[branchFields*branch+1]
 }
 
+func (t *tree) setSlots(branch, first, end uint32) {
+	t.branches[branchFields*branch], t.branches[branchFields*branch+1] = first, end
+}
+
 func (t *tree) appendSlots(to []uint32, branch uint32) []uint32 {
 	first, end := t.slots(branch)
 	return appendRange(to, first, end)
@@ -37,6 +41,7 @@ func (t *tree) children(branch uint32) (first, end uint32) {
 }
 
 func (t *tree) listCells() {
+	t.cells = t.cells[:0]
 	for branch := range uint32(len(t.branches) / branchFields) {
 		if first, end := t.children(branch); first == end {
 			t.cells = append(t.cells, branch)
@@ -97,116 +102,46 @@ func keepNearest(list []ranked, item ranked, count int) (_ []ranked, at int) {
 	return list, at
 }
 
-// growTree returns the tree over points, and the point in each slot.
-func growTree(ctx context.Context, threads int, points *codeTable, dim int) (*tree, []uint32, error) {
-	order := appendRange(nil, 0, uint32(points.len()))
-	t := &tree{centroids: newCodeTable(1, dim), branches: []uint32{0, uint32(len(order)), 0, 0}}
-	splitters := make([]splitter, threads)
-	for first, end := 0, 1; first < end; first, end = end, t.centroids.len() {
-		splits := make([]split, end-first)
+func newTree(slots, dim int) *tree {
+	return &tree{centroids: newCodeTable(1, dim), branches: []uint32{0, uint32(slots), 0, 0}}
+}
+
+// grow splits some cells, and their children, until none has more than cellSize slots. points has the codes of their
+// slots, from offset on. grow sorts them into the new cells, and returns the row from which each has come.
+func (t *tree) grow(ctx context.Context, threads int, open []uint32, cellSize uint32, points *codeTable, offset uint32, dim int) ([]uint32, error) {
+	// Splits wait to be added in order, so few are made at a time.
+	const together = 1024
+	order, splitters := appendRange(nil, 0, uint32(points.len())), make([]splitter, threads)
+	for open = slices.Clone(open); len(open) > 0; {
+		splits := make([]split, min(len(open), together))
 		err := parallel.For(ctx, threads, len(splits), func(worker, i int) error {
-			if from, to := t.slots(uint32(first + i)); to-from > maxCellSize {
-				splits[i] = splitters[worker].split(points, dim, order[from:to], random.New(uint64(first+i)))
+			if from, to := t.slots(open[i]); to-from > cellSize {
+				splits[i] = splitters[worker].split(points, dim, order[from-offset:to-offset], random.New(uint64(open[i])))
 			}
 			return nil
 		})
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		for i, s := range splits {
-			slot, _ := t.slots(uint32(first + i))
-			t.branches[branchFields*(first+i)+2] = uint32(t.centroids.len())
-			for child, size := range s.sizes {
-				if size > 0 {
-					t.centroids.add(s.centroids.at(uint32(child)))
-					t.branches, slot = append(t.branches, slot, slot+size, 0, 0), slot+size
-				}
-			}
-			t.branches[branchFields*(first+i)+3] = uint32(t.centroids.len())
+			first, end := t.addChildren(open[i], s)
+			open = appendRange(open, first, end)
 		}
+		open = open[len(splits):]
 	}
-	t.listCells()
-	return t, order, nil
+	points.arrange(order)
+	return order, nil
 }
 
-type split struct {
-	centroids codeTable
-	sizes     []uint32
-}
-
-// A splitter holds one goroutine's buffers for k-means.
-type splitter struct {
-	ruler
-	groups []uint32
-	sums   []float32
-}
-
-// split orders members by the cluster that they fall in.
-func (s *splitter) split(points *codeTable, dim int, members []uint32, r random.Stream) split {
-	const rounds, samplesEach = 6, 64
-	count := min(maxChildren, (2*len(members)+maxCellSize-1)/maxCellSize)
-	sample := members[:min(len(members), samplesEach*count)]
-	for i := range sample {
-		other, _ := r.Below(uint32(len(members) - i))
-		members[i], members[i+int(other)] = members[i+int(other)], members[i]
-	}
-	result := split{newCodeTable(count, dim), make([]uint32, count)}
-	for i := range count {
-		result.centroids.set(uint32(i), points.at(sample[i]))
-	}
-	for range rounds {
-		s.assign(points, sample, result)
-		s.average(points, dim, sample, result)
-	}
-	// Equal points cannot be told apart, and an outlier must not be all that a level splits off.
-	if s.assign(points, members, result); int(slices.Max(result.sizes)) > len(members)-len(members)/16 {
-		clear(result.sizes)
-		for i := range members {
-			s.groups[i] = uint32(i * count / len(members))
-			result.sizes[s.groups[i]]++
-		}
-		s.average(points, dim, members, result)
-	}
-	next := make([]uint32, count)
-	for i := 1; i < count; i++ {
-		next[i] = next[i-1] + result.sizes[i-1]
-	}
-	for i, member := range slices.Clone(members) {
-		members[next[s.groups[i]]] = member
-		next[s.groups[i]]++
-	}
-	return result
-}
-
-func (s *splitter) assign(points *codeTable, members []uint32, to split) {
-	const ahead = 8
-	clear(to.sizes)
-	s.groups = s.groups[:0]
-	all := s.consecutive(0, uint32(len(to.sizes)))
-	for i, member := range members {
-		points.Prefetch(members[min(i+ahead, len(members)):min(i+ahead+1, len(members))])
-		nearest := ^ranked(0)
-		for group, gap := range s.measure(points.at(member), &to.centroids, all) {
-			nearest = min(nearest, rank(gap, uint32(group)))
-		}
-		s.groups = append(s.groups, uint32(nearest))
-		to.sizes[uint32(nearest)]++
-	}
-}
-
-func (s *splitter) average(points *codeTable, dim int, members []uint32, to split) {
-	s.fit(dim)
-	s.sums = append(s.sums[:0], make([]float32, len(to.sizes)*dim)...)
-	for i, member := range members {
-		point, sum := points.at(member), s.sums[int(s.groups[i])*dim:][:dim]
-		share := point.scale / float32(to.sizes[s.groups[i]])
-		for k, digit := range point.digits[:dim] {
-			sum[k] += share * float32(digit)
-		}
-	}
-	for group, size := range to.sizes {
+func (t *tree) addChildren(parent uint32, s split) (first, end uint32) {
+	slot, _ := t.slots(parent)
+	t.branches[branchFields*parent+2] = uint32(t.centroids.len())
+	for child, size := range s.sizes {
 		if size > 0 {
-			to.centroids.set(uint32(group), code{s.digits, encode(s.digits, s.sums[group*dim:][:dim], 0)})
+			t.centroids.add(s.centroids.at(uint32(child)))
+			t.branches, slot = append(t.branches, slot, slot+size, 0, 0), slot+size
 		}
 	}
+	t.branches[branchFields*parent+3] = uint32(t.centroids.len())
+	return t.children(parent)
 }

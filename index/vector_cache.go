@@ -18,9 +18,9 @@ type vectorCache struct {
 	misses atomic.Int64
 }
 
-func newVectorCache(slots, dim int, limit int64) *vectorCache {
+func newVectorCache(slots, dim int, keep bool) *vectorCache {
 	c := &vectorCache{dim: dim, filled: newResidency(slots)}
-	if 4*int64(slots)*int64(dim) <= limit {
+	if keep {
 		c.data = memory.Aligned[float32](slots * dim)
 	}
 	return c
@@ -40,7 +40,7 @@ const readsPerScan = 32
 // vectorAt returns the vector of a slot whose node has not changed.
 func (v *Vectors) vectorAt(slot uint32) ([]float32, error) {
 	if v.unstored != nil {
-		return v.unstored(slot), nil
+		return v.unstored(slot)
 	}
 	cache := v.base.vectors
 	// Once single reads have cost as much as reading everything would, read everything.

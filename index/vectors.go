@@ -38,7 +38,7 @@ type Vectors struct {
 	delta  *delta[vectorRows]
 	direct *roaring.Bitmap
 
-	unstored func(slot uint32) []float32 // the vectors, while the index is being built
+	unstored func(slot uint32) ([]float32, error) // the vectors, while the index is being built
 }
 
 type vectorIndex struct {
@@ -64,7 +64,7 @@ func (c *Cache) Vectors(s *kv.Snapshot, property string) (*Vectors, error) {
 	}
 	v.build = c.build(s, property, stored)
 	index, err := opened(v.build, func() (*vectorIndex, error) {
-		base, err := openBase(stored, info, c.vectorBytes)
+		base, err := openBase(stored, info, func(liked int64) int64 { return c.grant(v.build, liked) })
 		return &vectorIndex{base: base}, err
 	})
 	if err != nil {

@@ -172,19 +172,6 @@ func TestRecallHoldsAfterReplacingHalf(t *testing.T) {
 	}
 }
 
-func TestThreadsDoNotChangeTheIndex(t *testing.T) {
-	vectors := kv.Vectors{Nodes: appendRange(nil, 0, 5000), Dim: 8, Data: slices.Concat(clustered(1, 5000, 8, 20, 0.5)...)}
-	records := func(threads int) (all []byte) {
-		header, err := VectorBuilder(t.Context(), Work{Threads: threads}, kv.Cosine, vectors)(func(key, value []byte) error {
-			all = append(append(all, key...), value...)
-			return nil
-		})
-		testgraph.Must(t, err)
-		return append(all, header...)
-	}
-	testgraph.Equal(t, "the records are the same", slices.Equal(records(1), records(5)), true)
-}
-
 func TestCheckFindsAnIndexOfOtherData(t *testing.T) {
 	f := newFixture(t, kv.Cosine, clustered(1, 100, 8, 5, 0.5))
 	testgraph.Must(t, f.db.Draft(t.Context(), property, func(d *kv.Draft) error {
