@@ -31,7 +31,7 @@ func (h *Handler) addExplorer() {
 	explorerRoute(h, "neighborhood", neighborhoodOf)
 	explorerRoute(h, "colors", colorGroups)
 	explorerRoute(h, "stand-ins", standIns)
-	h.private("POST /explorer/map", h.streamMap(newAtlas()))
+	h.private("POST /explorer/map", h.streamMap(newAtlas(h.db.Resources())))
 }
 
 func serveExplorerFile(w http.ResponseWriter, r *http.Request) {

@@ -29,8 +29,9 @@ type mapFrame struct {
 // An atlas lays out maps, and keeps the finished one of each vector property. A layout belongs to the request that
 // watches it, so nothing is computed for a page that has been closed.
 type atlas struct {
-	turn     chan struct{} // held during t-SNE, of which one runs at a time
-	finished sync.Map      // property to finishedMap
+	resources walkers.Resources
+	turn      chan struct{} // held during t-SNE, of which one runs at a time
+	finished  sync.Map      // property to finishedMap
 }
 
 type finishedMap struct {
@@ -38,7 +39,9 @@ type finishedMap struct {
 	fingerprint uint64
 }
 
-func newAtlas() *atlas { return &atlas{turn: make(chan struct{}, 1)} }
+func newAtlas(resources walkers.Resources) *atlas {
+	return &atlas{resources: resources, turn: make(chan struct{}, 1)}
+}
 
 // stream sends a map's frames: the last alone if the map is known, and otherwise all, from the PCA plane on.
 func (a *atlas) stream(ctx context.Context, s *cairn.Snapshot, property string, send func(mapFrame) error) error {
@@ -56,7 +59,7 @@ func (a *atlas) stream(ctx context.Context, s *cairn.Snapshot, property string, 
 	if f, known := a.recall(ctx, s, property); known {
 		return show(f)
 	}
-	if err := (plot.Map{Property: property, Layout: plot.PCA}).Animate(ctx, s.Snapshot, walkers.Resources{}, func(f plot.Frame) error {
+	if err := (plot.Map{Property: property, Layout: plot.PCA}).Animate(ctx, s.Snapshot, a.resources, func(f plot.Frame) error {
 		f.Done = 0
 		return show(f)
 	}); err != nil {
@@ -71,7 +74,7 @@ func (a *atlas) stream(ctx context.Context, s *cairn.Snapshot, property string, 
 	if f, known := a.recall(ctx, s, property); known {
 		return show(f)
 	}
-	return plot.Map{Property: property}.Animate(ctx, s.Snapshot, walkers.Resources{}, func(f plot.Frame) error {
+	return plot.Map{Property: property}.Animate(ctx, s.Snapshot, a.resources, func(f plot.Frame) error {
 		switch f.Done {
 		case 0:
 			return nil

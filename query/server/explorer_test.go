@@ -15,6 +15,7 @@ import (
 	"github.com/cairn/cairn/embedder/plot"
 	"github.com/cairn/cairn/internal/testgraph"
 	"github.com/cairn/cairn/kv"
+	"github.com/cairn/cairn/walkers"
 )
 
 // explorerMarkup would add an element and ask for a picture, if it were ever taken for HTML.
@@ -130,7 +131,7 @@ func TestExplorerGivesRareSharedNeighborsAsReasons(t *testing.T) {
 }
 
 func TestExplorerKeepsAMapUntilItsVectorsChange(t *testing.T) {
-	db, maps := explorerTowns(t), newAtlas()
+	db, maps := explorerTowns(t), newAtlas(walkers.Resources{})
 	film := func(stop error) (frames []mapFrame) {
 		testgraph.Equal(t, "error", db.View(func(s *cairn.Snapshot) error {
 			return maps.stream(t.Context(), s, "embedding", func(f mapFrame) error {
@@ -161,7 +162,7 @@ func TestExplorerKeepsAMapUntilItsVectorsChange(t *testing.T) {
 }
 
 func TestExplorerShowsThePlaneWhileAnotherMapHasTheTurn(t *testing.T) {
-	maps, frames := newAtlas(), 0
+	maps, frames := newAtlas(walkers.Resources{}), 0
 	maps.turn <- struct{}{}
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
