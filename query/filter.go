@@ -1,72 +1,87 @@
 package query
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/cairn/cairn/index"
 	"github.com/cairn/cairn/internal/cypher"
-	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/kv"
 )
 
-const (
-	candidate  = "n"
-	idProperty = "id"
-)
+// candidate is the node that the condition of a [Search] is about.
+var candidate = cypher.Variable{Name: "n"}
+
+// conditionBytes bounds the lists and texts that the condition of a [Search] builds.
+const conditionBytes = 128 << 20
 
 // A filter evaluates conditions on whole sets of nodes: with bitmaps where labels, indexes or edges can answer, and
-// node by node where not.
+// node by node where not. Any other variable than its subject has its value in the current row.
+//
+// Beside expressions, a *roaring.Bitmap and a [sieve] are conditions too.
 type filter struct {
-	snapshot *kv.Snapshot
-	indexes  *index.Cache
-	labelled map[string]*roaring.Bitmap
-	reached  map[*cypher.Pattern]*roaring.Bitmap
+	*reader
+	subject cypher.Variable
 }
 
+// newFilter returns the filter of a [Search].
 func newFilter(snapshot *kv.Snapshot, indexes *index.Cache) filter {
-	return filter{snapshot, indexes, map[string]*roaring.Bitmap{}, map[*cypher.Pattern]*roaring.Bitmap{}}
+	return filter{&reader{snapshot: snapshot, indexes: indexes}, candidate}
 }
 
 // parseCondition returns the parts of a condition on the candidate that must all be true.
 func parseCondition(condition string, params Params) ([]cypher.Expr, error) {
-	scope := cypher.Scope{Variables: []string{candidate}, Params: map[string]any{}}
-	for name, value := range params {
-		var err error
-		if scope.Params[name], err = kv.Canonical(value); err != nil {
-			return nil, refusal.Errorf("the parameter $%s: %v", name, err)
-		}
+	expr, err := cypher.ParseCondition(condition, candidate.Name, params)
+	if err != nil {
+		return nil, inCondition(err)
 	}
-	expr, err := cypher.Parse(condition, scope)
-	if err == nil {
-		err = cmp.Or(checkPatterns(expr), idsAsText(expr))
+	return cypher.Conjuncts(nil, expr), nil
+}
+
+func inCondition(err error) error {
+	if _, isFault := errors.AsType[*Error](err); isFault {
+		return fmt.Errorf("in the condition, %w", err)
 	}
-	return cypher.Conjuncts(nil, expr), refuse(err)
+	return err
+}
+
+// narrow is [filter.whereAll] for a [Search].
+func (f filter) narrow(ctx context.Context, conditions []cypher.Expr, among *roaring.Bitmap) (*roaring.Bitmap, error) {
+	if f.env == nil {
+		f.begin(ctx, conditionBytes)
+	}
+	among, err := f.whereAll(conditions, among)
+	return among, inCondition(err)
 }
 
 // cheap reports whether a condition can be answered without reading each node.
-func (f *filter) cheap(condition cypher.Expr) bool {
+func (f filter) cheap(condition cypher.Expr) bool {
 	switch condition := condition.(type) {
-	case cypher.Literal, cypher.HasLabel:
+	case sieve:
+		return false
+	case cypher.HasLabel:
 		return true
-	case *cypher.Pattern:
-		return orient(condition).anchored()
+	case *cypher.Subquery:
+		if f.anchored(condition) {
+			return true
+		}
 	case cypher.Operation:
 		if condition.Op == cypher.Not || condition.Op == cypher.And || condition.Op == cypher.Or {
 			return !slices.ContainsFunc(condition.Operands, func(operand cypher.Expr) bool { return !f.cheap(operand) })
 		}
 	}
 	_, indexed := f.indexedTest(condition)
-	return indexed
+	return indexed || !cypher.Uses(condition).Has(f.subject)
 }
 
-// narrow returns those of among for which all conditions are true.
-func (f *filter) narrow(ctx context.Context, conditions []cypher.Expr, among *roaring.Bitmap) (_ *roaring.Bitmap, err error) {
+// whereAll returns those of among for which all conditions are true. It may be among itself.
+func (f filter) whereAll(conditions []cypher.Expr, among *roaring.Bitmap) (_ *roaring.Bitmap, err error) {
 	for _, condition := range conditions {
-		if among, err = f.where(ctx, condition, true, among); err != nil {
+		if among, err = f.where(condition, true, among); err != nil {
 			return nil, err
 		}
 	}
@@ -74,148 +89,83 @@ func (f *filter) narrow(ctx context.Context, conditions []cypher.Expr, among *ro
 }
 
 // where returns those of among for which a condition is want. A node for which it is null is in neither answer.
-func (f *filter) where(ctx context.Context, condition cypher.Expr, want bool, among *roaring.Bitmap) (*roaring.Bitmap, error) {
-	split := func(holds *roaring.Bitmap) *roaring.Bitmap {
-		if want {
-			return roaring.And(among, holds)
-		}
-		return roaring.AndNot(among, holds)
+func (f filter) where(condition cypher.Expr, want bool, among *roaring.Bitmap) (*roaring.Bitmap, error) {
+	if err := f.ctx.Err(); err != nil || among.IsEmpty() {
+		return among, err
 	}
+	defer f.env.Release(f.env.Mark())
 	switch condition := condition.(type) {
-	case cypher.Literal:
-		truth, err := cypher.Truth(condition.Value)
-		if truth != want {
-			among = roaring.New()
-		}
-		return among, refuse(err)
+	case *roaring.Bitmap:
+		return split(among, condition, want), nil
+	case sieve:
+		return condition(among)
 	case cypher.HasLabel:
-		return split(f.withLabel(condition.Label)), nil
-	case *cypher.Pattern:
-		if orient(condition).anchored() {
-			reached, err := f.reach(ctx, condition)
-			if err != nil {
-				return nil, err
-			}
-			return split(reached), nil
+		if isVariable(condition.Of, f.subject) {
+			return split(among, f.withLabel(condition.Label), want), nil
+		}
+	case *cypher.Subquery:
+		if f.anchored(condition) {
+			reached, err := f.reach(condition)
+			return split(among, reached, want), err
 		}
 	case cypher.Operation:
-		switch condition.Op {
-		case cypher.Not:
-			return f.where(ctx, condition.Operands[0], !want, among)
-		case cypher.And, cypher.Or:
-			return f.whereBoth(ctx, condition, want, among)
+		switch {
+		case condition.Op == cypher.Not:
+			return f.where(condition.Operands[0], !want, among)
+		case (condition.Op == cypher.And || condition.Op == cypher.Or) && len(condition.Operands) == 2:
+			return f.whereBoth(condition, want, among)
 		}
 	}
 	if t, indexed := f.indexedTest(condition); indexed {
-		return f.whereIndexed(t, want, among)
+		if comparands, ok := f.comparands(t); ok {
+			return f.whereIndexed(t, comparands, want, among)
+		}
 	}
-	return f.whereEach(ctx, condition, want, among)
+	if cypher.Uses(condition).Has(f.subject) {
+		return f.whereEach(condition, want, among)
+	}
+	truth, err := f.env.Test(condition)
+	if truth != want {
+		among = roaring.New()
+	}
+	return among, err
 }
 
-func (f *filter) whereBoth(ctx context.Context, condition cypher.Operation, want bool, among *roaring.Bitmap) (*roaring.Bitmap, error) {
-	first, err := f.where(ctx, condition.Operands[0], want, among)
+// split returns those of among that are in holds, or if want is false the others.
+func split(among, holds *roaring.Bitmap, want bool) *roaring.Bitmap {
+	if want {
+		return roaring.And(among, holds)
+	}
+	return roaring.AndNot(among, holds)
+}
+
+func (f filter) whereBoth(condition cypher.Operation, want bool, among *roaring.Bitmap) (*roaring.Bitmap, error) {
+	first, err := f.where(condition.Operands[0], want, among)
 	if err != nil {
 		return nil, err
 	}
 	if (condition.Op == cypher.And) == want { // Both must be.
-		return f.where(ctx, condition.Operands[1], want, first)
+		return f.where(condition.Operands[1], want, first)
 	}
-	second, err := f.where(ctx, condition.Operands[1], want, roaring.AndNot(among, first))
+	second, err := f.where(condition.Operands[1], want, roaring.AndNot(among, first))
 	if err != nil {
 		return nil, err
 	}
 	return roaring.Or(first, second), nil
 }
 
-func (f *filter) withLabel(label string) *roaring.Bitmap {
-	if f.labelled[label] == nil {
-		f.labelled[label] = f.snapshot.NodeSet(label)
-	}
-	return f.labelled[label]
-}
-
-func refuse(err error) error {
-	if err != nil {
-		return refusal.Errorf("in the condition, %v", err)
-	}
-	return nil
-}
-
-// whereEach evaluates a condition at every node. It reads each property for a block of nodes in one scan.
-func (f *filter) whereEach(ctx context.Context, condition cypher.Expr, want bool, among *roaring.Bitmap) (*roaring.Bitmap, error) {
-	const blockNodes = 4096
-	env, kept := &nodeEnv{filter: f, ctx: ctx, columns: map[string][]any{}}, roaring.New()
-	buffer := make([]uint32, min(blockNodes, among.GetCardinality()))
-	for nodes := among.ManyIterator(); ; {
-		if env.nodes = buffer[:nodes.NextMany(buffer)]; len(env.nodes) == 0 {
-			return kept, nil
+// whereEach evaluates a condition at every node.
+func (f filter) whereEach(condition cypher.Expr, want bool, among *roaring.Bitmap) (*roaring.Bitmap, error) {
+	kept := roaring.New()
+	return kept, f.scan(f.subject, among, func() error {
+		node := f.node(f.subject)
+		truth, err := f.env.Test(condition)
+		if fault, isFault := errors.AsType[*Error](err); isFault {
+			id, _ := f.snapshot.ID(node)
+			fault.Message = fmt.Sprintf("at node %q, %s", id, fault.Message)
+		} else if truth == want {
+			kept.Add(node)
 		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		clear(env.columns)
-		for env.at = range env.nodes {
-			value, err := cypher.Eval(condition, env)
-			if err == nil {
-				value, err = cypher.Truth(value)
-			}
-			switch {
-			case env.failure != nil:
-				return nil, env.failure
-			case err != nil:
-				id, _ := f.snapshot.ID(env.node())
-				return nil, refusal.Errorf("in the condition, at node %q, %v", id, err)
-			case value == want:
-				kept.Add(env.node())
-			}
-		}
-	}
-}
-
-// A nodeEnv binds the candidate to one of a block of nodes.
-type nodeEnv struct {
-	*filter
-	ctx     context.Context
-	nodes   []uint32
-	at      int
-	columns map[string][]any
-	failure error // from the database, as opposed to the condition
-}
-
-func (e *nodeEnv) node() uint32 { return e.nodes[e.at] }
-
-func (e *nodeEnv) HasLabel(test cypher.HasLabel) bool {
-	return e.withLabel(test.Label).Contains(e.node())
-}
-
-func (e *nodeEnv) Matches(pattern *cypher.Pattern) (matches bool, _ error) {
-	matches, e.failure = e.matches(e.ctx, pattern, e.node())
-	return matches, e.failure
-}
-
-func (e *nodeEnv) Property(p cypher.Property) (value any, _ error) {
-	column, read := e.columns[p.Key]
-	if read {
-		return column[e.at], nil
-	}
-	if p.Key == idProperty || e.snapshot.HasVectors(p.Key) {
-		value, e.failure = property(e.snapshot, e.node(), p.Key)
-		return value, e.failure
-	}
-	column, at := make([]any, len(e.nodes)), 0
-	e.columns[p.Key] = column
-	e.failure = e.snapshot.PropertyValues(p.Key, roaring.BitmapOf(e.nodes...), func(node uint32, value any) error {
-		at += slices.Index(e.nodes[at:], node)
-		column[at] = value
-		return nil
+		return err
 	})
-	return column[e.at], e.failure
-}
-
-// property reads a property, or the id as if it were one.
-func property(s *kv.Snapshot, node uint32, key string) (any, error) {
-	if key == idProperty {
-		return s.ID(node)
-	}
-	return s.Property(node, key)
 }

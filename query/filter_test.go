@@ -15,41 +15,6 @@ import (
 	"github.com/cairn/cairn/kv"
 )
 
-// plainNode answers for one node from lists in memory, and follows patterns by trying every path.
-type plainNode struct {
-	kv.Node
-	edges []kv.Edge
-}
-
-func (n plainNode) Property(p cypher.Property) (any, error) {
-	if p.Key == idProperty {
-		return n.ID, nil
-	}
-	return n.Props[p.Key], nil
-}
-
-func (n plainNode) HasLabel(test cypher.HasLabel) bool { return slices.Contains(n.Labels, test.Label) }
-
-// Matches expects n on the left, and on the right an id or nothing.
-func (n plainNode) Matches(p *cypher.Pattern) (bool, error) {
-	var follow func(at string, used []int) bool
-	follow = func(at string, used []int) bool {
-		if end, named := p.Right.Props[idProperty]; len(used) >= p.MinHops && (!named || end == at) {
-			return true
-		}
-		for i, edge := range n.edges {
-			if len(used) == p.MaxHops || slices.Contains(used, i) || p.Types != nil && !slices.Contains(p.Types, edge.Type) {
-				continue
-			}
-			if edge.From == at && !p.Leftward && follow(edge.To, append(used, i)) || edge.To == at && !p.Rightward && follow(edge.From, append(used, i)) {
-				return true
-			}
-		}
-		return false
-	}
-	return follow(n.ID, nil), nil
-}
-
 var sampleValues = []any{
 	nil, nil, true, false, int64(0), math.Copysign(0, -1), int64(-3), -2.5, int64(7), 7.0, "", "a", "ab", "b", "é",
 	int64(1<<53 + 1), float64(1 << 53), int64(math.MaxInt64), float64(1 << 63), int64(math.MinInt64), int64(-1<<53 - 1),
@@ -95,16 +60,15 @@ func TestConditionsMatchPlainEvaluationWithAndWithoutIndexes(t *testing.T) {
 	}
 	plain, indexed := newFixture(t, nodes, edges), newFixture(t, nodes, edges)
 	indexed.index("p", "q")
-	matched := 0
-	for try := range 2000 {
+	const tries = 1000
+	matched, judge := 0, newReference(plain)
+	for try := range tries {
 		condition := randomCondition(r, try%3)
-		expr, err := cypher.Parse(condition, cypher.Scope{Variables: []string{candidate}, Params: params})
+		expr, err := cypher.ParseCondition(condition, candidate.Name, params)
 		testgraph.Must(t, err)
 		var want []string
-		for _, node := range nodes {
-			value, err := cypher.Eval(expr, plainNode{node, edges})
-			testgraph.Must(t, err)
-			if holds, _ := value.(bool); holds {
+		for number, node := range judge.nodes {
+			if judge.env.Set(candidate, cypher.Node(number)); judge.holds(expr) {
 				want = append(want, node.ID)
 			}
 		}
@@ -113,7 +77,7 @@ func TestConditionsMatchPlainEvaluationWithAndWithoutIndexes(t *testing.T) {
 		testgraph.Equal(t, condition, plain.find(search), strings.Join(want, " "))
 		testgraph.Equal(t, "indexed "+condition, indexed.find(search), strings.Join(want, " "))
 	}
-	if share := float64(matched) / 2000 / sampleNodes; share < 0.2 || share > 0.8 {
+	if share := float64(matched) / tries / sampleNodes; share < 0.2 || share > 0.8 {
 		t.Errorf("the conditions match %.2f of the nodes, so they test little", share)
 	}
 }

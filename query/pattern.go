@@ -1,117 +1,91 @@
 package query
 
 import (
-	"context"
-	"errors"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/cairn/cairn/internal/cypher"
-	"github.com/cairn/cairn/kv"
 )
 
-// A link is a pattern as seen from the candidate.
-type link struct {
-	*cypher.Pattern
-	self, other   cypher.NodePattern
-	away, towards kv.Direction
+// A probe is the plan of a pattern within an expression, and what its last run found.
+type probe struct {
+	run      proceed
+	constant bool // It reads nothing of the row, so one run serves all.
+	ran      bool
+	count    int64
+	nodes    *roaring.Bitmap
 }
 
-func orient(p *cypher.Pattern) link {
-	l := link{Pattern: p, self: p.Left, other: p.Right}
-	if p.Rightward && !p.Leftward {
-		l.away, l.towards = kv.Out, kv.In
-	} else if p.Leftward && !p.Rightward {
-		l.away, l.towards = kv.In, kv.Out
+type probeKey struct {
+	*cypher.Subquery
+	free cypher.Slots // the variable whose values are sought, if any
+}
+
+// probe runs a subquery, and calls found at each match.
+func (r *reader) probe(key probeKey, found func(*probe) error) (*probe, error) {
+	p := r.probes[key]
+	if p == nil {
+		given := key.Outer.Minus(key.free)
+		p = &probe{constant: given == cypher.Slots{}}
+		p.run = chain(planMatch(r, key.Match, given, !key.Counts), func() error { return found(p) })
+		r.probes[key] = p
 	}
-	if p.Left.Variable != candidate {
-		l.self, l.other, l.away, l.towards = l.other, l.self, l.towards, l.away
+	if p.ran && p.constant {
+		return p, nil
 	}
-	return l
+	p.ran, p.count, p.nodes = true, 0, nil
+	return p, unlessEnough(p.run())
 }
 
-// anchored reports whether the other end is one node, from which all matches can be found at once.
-func (l link) anchored() bool {
-	_, named := l.other.Props[idProperty]
-	return named
-}
-
-func checkPatterns(expr cypher.Expr) (err error) {
-	cypher.Walk(expr, func(part cypher.Expr) {
-		pattern, isPattern := part.(*cypher.Pattern)
-		if !isPattern {
-			return
+func (r *reader) Count(s *cypher.Subquery) (int64, error) {
+	p, err := r.probe(probeKey{Subquery: s}, func(p *probe) error {
+		if p.count++; !s.Counts {
+			return errEnough
 		}
-		switch l := orient(pattern); {
-		case l.self.Variable != candidate || l.other.Variable != "":
-			err = errors.New("a pattern must have n at exactly one end")
-		case len(l.self.Labels)+len(l.self.Props) > 0:
-			err = errors.New("test the labels and properties of n outside the pattern")
-		case l.MinHops > 1:
-			err = errors.New("a path in a pattern must start at 0 or 1 hops, as in *1..3")
-		case (l.MinHops != 1 || l.MaxHops != 1) && !l.anchored():
-			err = errors.New("a path in a pattern must end at a node that is given by its id, as in ({id: 'ana'})")
-		}
+		return nil
 	})
-	return err
+	return p.count, err
 }
 
-// fits reports whether a node has the labels and properties of a pattern's end.
-func (f *filter) fits(node uint32, end cypher.NodePattern) (bool, error) {
-	for _, label := range end.Labels {
-		if !f.withLabel(label).Contains(node) {
-			return false, nil
-		}
+// anchored reports whether a pattern links the subject to one given node, from which all matches can be found at once.
+func (f filter) anchored(s *cypher.Subquery) bool {
+	if s.Counts || !s.Outer.Has(f.subject) {
+		return false
 	}
-	for key, wanted := range end.Props {
-		value, err := property(f.snapshot, node, key)
-		if equal, _ := cypher.Equals(value, wanted).(bool); !equal || err != nil {
-			return false, err
-		}
-	}
-	return true, nil
+	linked := connected(s.Links, cypher.Slots{}.With(f.subject))
+	return slices.ContainsFunc(s.Nodes, func(node cypher.Variable) bool {
+		return node.Slot != f.subject.Slot && linked.Has(node) && (s.Outer.Has(node) || slices.ContainsFunc(s.Conditions, func(c cypher.Expr) bool {
+			k, ok := asSeek(c, node)
+			return ok && !k.many && cypher.Uses(k.value).Within(s.Outer.Minus(cypher.Uses(f.subject)))
+		}))
+	})
 }
 
-func (f *filter) matches(ctx context.Context, pattern *cypher.Pattern, node uint32) (bool, error) {
-	l := orient(pattern)
-	if l.anchored() {
-		reached, err := f.reach(ctx, pattern)
-		return err == nil && reached.Contains(node), err
-	}
-	neighbors, err := f.snapshot.NeighborSet(node, l.away, l.Types...)
-	if err != nil {
-		return false, err
-	}
-	for neighbor := range roaring.Values(neighbors) {
-		if fits, err := f.fits(neighbor, l.other); fits || err != nil {
-			return fits, err
+// connected returns nodes and all that links lead to from them.
+func connected(links []cypher.Link, nodes cypher.Slots) cypher.Slots {
+	for before := (cypher.Slots{}); before != nodes; {
+		before = nodes
+		for _, link := range links {
+			if nodes.Has(link.Left) || nodes.Has(link.Right) {
+				nodes = nodes.With(link.Left, link.Right)
+			}
 		}
 	}
-	return false, nil
+	return nodes
 }
 
-// reach returns the nodes that match an anchored pattern.
-func (f *filter) reach(ctx context.Context, pattern *cypher.Pattern) (*roaring.Bitmap, error) {
-	if reached := f.reached[pattern]; reached != nil {
-		return reached, nil
-	}
-	l := orient(pattern)
-	reached, err := f.withIDs([]any{l.other.Props[idProperty]})
-	if err != nil || reached.IsEmpty() {
-		return reached, err
-	}
-	anchor := reached.Minimum()
-	if fits, err := f.fits(anchor, l.other); !fits {
+// reach returns the nodes that match an anchored pattern as its subject.
+func (f filter) reach(s *cypher.Subquery) (*roaring.Bitmap, error) {
+	p, err := f.probe(probeKey{s, cypher.Uses(f.subject)}, func(p *probe) error {
+		if p.nodes == nil {
+			p.nodes = roaring.New()
+		}
+		p.nodes.Add(f.node(f.subject))
+		return nil
+	})
+	if p.nodes == nil {
 		return roaring.New(), err
 	}
-	e := newExpansion(f.snapshot, l.towards, l.Types, anchor)
-	if err := e.grow(ctx, l.MaxHops); err != nil {
-		return nil, err
-	}
-	// A path may not use an edge twice, so the anchor matches only if it lies on a short enough cycle.
-	if reached = e.nodes(); l.MinHops > 0 && e.shortestCycle > l.MaxHops {
-		reached.Remove(anchor)
-	}
-	f.reached[pattern] = reached
-	return reached, nil
+	return p.nodes, err
 }

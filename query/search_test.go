@@ -74,8 +74,8 @@ func TestErrorsAreToldApart(t *testing.T) {
 		{kv.ErrInvalid, "has no node", Near([]float32{1, 0}).Unlinked()},
 		{kv.ErrInvalid, "k must be", Like("a").Top(0)},
 		{kv.ErrInvalid, "column 10", Like("a").Where("n.price <", nil)},
-		{kv.ErrInvalid, "$p", Like("a").Where("true", Params{"p": struct{}{}})},
-		{kv.ErrInvalid, "given by its id", Like("a").Where("(n)-[*1..2]-(:Reader)", nil)},
+		{kv.ErrInvalid, "$p", Like("a").Where("$p", Params{"p": struct{}{}})},
+		{kv.ErrInvalid, "without an upper bound", Like("a").Where("(n)-[*]-(:Reader)", nil)},
 		{kv.ErrInvalid, "must be true or false, not the number 5", Like("a").Where("n.price", nil)},
 	} {
 		_, err := f.try(test.search)

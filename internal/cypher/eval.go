@@ -1,162 +1,222 @@
 package cypher
 
 import (
-	"fmt"
-	"regexp"
-	"strings"
+	"time"
 )
 
-// An Env knows the nodes that variables stand for.
-type Env interface {
-	// Property returns nil if the node lacks it.
-	Property(Property) (any, error)
-	HasLabel(HasLabel) bool
-	Matches(*Pattern) (bool, error)
-}
-
 // Eval returns the value of an expression. As in Cypher, nil is unknown, and what depends on it is unknown too.
-func Eval(expr Expr, env Env) (any, error) {
+func (e *Env) Eval(expr Expr) (any, error) {
 	switch expr := expr.(type) {
 	case Literal:
 		return expr.Value, nil
-	case Property:
-		return env.Property(expr)
+	case Variable:
+		return e.Get(expr), nil
 	case HasLabel:
-		return env.HasLabel(expr), nil
-	case *Pattern:
-		return env.Matches(expr)
-	}
-	operation := expr.(Operation)
-	var room [2]any
-	values := room[:0]
-	for _, operand := range operation.Operands {
-		value, err := Eval(operand, env)
+		return e.hasLabel(e.Get(expr.Of), expr.Label)
+	case *Subquery:
+		count, err := e.graph.Count(expr)
+		if expr.Counts {
+			return count, err
+		}
+		return count > 0, err
+	case Property:
+		of, err := e.Eval(expr.Of)
 		if err != nil {
 			return nil, err
 		}
-		// These two need not look further, which lets one side guard the other.
-		if truth, known := value.(bool); known && (operation.Op == And && !truth || operation.Op == Or && truth) {
-			return value, nil
-		}
-		values = append(values, value)
+		value, err := e.property(of, expr.Key)
+		return e.made(expr.At, value, err)
+	case *Loop:
+		mark := e.Mark()
+		value, err := e.loop(expr)
+		e.Release(mark)
+		return e.made(expr.At, value, err)
 	}
-	return operate(operation.Op, values)
+	operation, mark, base := expr.(Operation), e.Mark(), len(e.operands)
+	value, err := e.operation(operation)
+	clear(e.operands[base:])
+	e.operands = e.operands[:base]
+	e.Release(mark)
+	return e.made(operation.At, value, err)
 }
 
-func operate(op Op, values []any) (any, error) {
-	switch op {
-	case makeList:
-		return append([]any{}, values...), nil
-	case IsNull:
-		return values[0] == nil, nil
-	case Not, And, Or, Xor:
-		return logic(op, values)
-	case Equal:
-		return Equals(values[0], values[1]), nil
-	case NotEqual:
-		return not(Equals(values[0], values[1])), nil
-	case Less, LessOrEqual, Greater, GreaterOrEqual:
-		return order(op, values[0], values[1]), nil
-	case In:
-		return member(values[0], values[1])
-	case StartsWith, endsWith, contains, matches:
-		return testText(op, values[0], values[1]), nil
-	case coalesce:
-		for _, value := range values {
-			if value != nil {
-				return value, nil
-			}
-		}
+// made accounts for a value that has just been computed.
+func (e *Env) made(at Position, value any, err error) (any, error) {
+	if err == nil {
+		err = e.spendOn(value)
 	}
-	for _, value := range values {
-		if value == nil {
-			return nil, nil
-		}
+	if err != nil {
+		return nil, at.Place(err)
 	}
-	if function := functions[op]; function != nil {
-		result, err := function(values[0])
-		if result == nil && err == nil {
-			err = fmt.Errorf("%s cannot take %s", op, Describe(values[0]))
-		}
-		return result, err
-	}
-	return arithmetic(op, values[0], values[1])
+	return value, e.ctx.Err()
 }
 
-// logic is for operands that did not settle an AND or OR on their own.
-func logic(op Op, values []any) (any, error) {
-	unknown := false
-	for _, value := range values {
-		if _, err := Truth(value); err != nil {
+// Test returns the value of a condition, which is a bool or nil.
+func (e *Env) Test(condition Expr) (any, error) {
+	defer e.Release(e.Mark())
+	value, err := e.Eval(condition)
+	if err == nil {
+		err = positionOf(condition).Place(checkTruth(value))
+	}
+	return value, err
+}
+
+// Holds reports whether all conditions are true.
+func (e *Env) Holds(conditions ...Expr) (bool, error) {
+	for _, condition := range conditions {
+		truth, err := e.Test(condition)
+		if holds, _ := truth.(bool); !holds || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func positionOf(expr Expr) Position {
+	switch expr := expr.(type) {
+	case Property:
+		return expr.At
+	case Operation:
+		return expr.At
+	}
+	return Position{}
+}
+
+func (e *Env) hasLabel(element any, label string) (any, error) {
+	switch element := element.(type) {
+	case nil:
+		return nil, nil
+	case Node:
+		return e.graph.HasLabel(element, label), nil
+	case Edge:
+		return e.graph.Type(element) == label, nil
+	}
+	return nil, Errorf("%s has no labels", Describe(element))
+}
+
+func (e *Env) property(of any, key string) (any, error) {
+	switch value := of.(type) {
+	case nil:
+		return nil, nil
+	case Node, Edge:
+		return e.graph.Property(of, key)
+	case map[string]any:
+		return value[key], nil
+	case time.Time:
+		if part := timeParts[key]; part != nil {
+			return part(value), nil
+		}
+	}
+	return nil, Errorf("%s has no property %.40q", Describe(of), key)
+}
+
+func (e *Env) operation(operation Operation) (any, error) {
+	if operation.Op == choose {
+		return e.choose(operation.Operands)
+	}
+	base := len(e.operands)
+	for _, operand := range operation.Operands {
+		value, err := e.Eval(operand)
+		if err != nil {
 			return nil, err
 		}
-		unknown = unknown || value == nil
+		// These need not look further, which lets one operand guard the next.
+		truth, known := value.(bool)
+		if known && (operation.Op == And && !truth || operation.Op == Or && truth) || operation.Op == coalesce && value != nil {
+			return value, nil
+		}
+		e.operands = append(e.operands, value)
 	}
-	switch {
-	case unknown:
-		return nil, nil
-	case op == Not:
-		return not(values[0]), nil
-	case op == Xor:
-		return values[0] != values[1], nil
-	}
-	return op == And, nil
+	return e.operate(operation.Op, e.operands[base:])
 }
 
-// Truth returns a value that is used as a condition, which must be a bool or nil.
-func Truth(value any) (any, error) {
-	if _, isBool := value.(bool); !isBool && value != nil {
-		return nil, fmt.Errorf("a condition must be true or false, not %s", Describe(value))
-	}
-	return value, nil
-}
-
-func not(truth any) any {
-	if known, ok := truth.(bool); ok {
-		return !known
-	}
-	return nil
-}
-
-func member(value, list any) (any, error) {
-	items, isList := list.([]any)
-	if list == nil {
-		return nil, nil
-	} else if !isList {
-		return nil, fmt.Errorf("IN needs a list, not %s", Describe(list))
-	}
-	var found any = false
-	for _, item := range items {
-		if equal, known := Equals(value, item).(bool); equal {
-			return true, nil
-		} else if !known {
-			found = nil
+func (e *Env) choose(operands []Expr) (any, error) {
+	subject, err := e.Eval(operands[0])
+	for operands = operands[1:]; len(operands) > 1 && err == nil; operands = operands[2:] {
+		var value any
+		value, err = e.Eval(operands[0])
+		if equal, _ := Equals(subject, value).(bool); equal {
+			return e.Eval(operands[1])
 		}
 	}
-	return found, nil
-}
-
-func testText(op Op, left, right any) any {
-	text, isText := left.(string)
-	if pattern, isPattern := right.(*regexp.Regexp); isText && isPattern {
-		return pattern.MatchString(text)
-	}
-	part, isPart := right.(string)
-	switch {
-	case !isText || !isPart:
-		return nil
-	case op == StartsWith:
-		return strings.HasPrefix(text, part)
-	case op == endsWith:
-		return strings.HasSuffix(text, part)
-	}
-	return strings.Contains(text, part)
-}
-
-// compileWhole compiles a regular expression that must match all of a text.
-func compileWhole(pattern string) (*regexp.Regexp, error) {
-	if _, err := regexp.Compile(pattern); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return regexp.Compile(`\A(?:` + pattern + `)\z`)
+	return e.Eval(operands[0])
+}
+
+func (e *Env) loop(loop *Loop) (any, error) {
+	list, err := e.Eval(loop.List)
+	if list == nil || err != nil {
+		return nil, err
+	}
+	items, isList := AsList(list)
+	switch {
+	case !isList:
+		return nil, Errorf("IN needs a list, not %s", Describe(list))
+	case loop.Op == reduce:
+		return e.reduce(loop, items)
+	case loop.Op == mapList:
+		return e.mapList(loop, items)
+	}
+	return e.quantify(loop, items)
+}
+
+func (e *Env) reduce(loop *Loop, items []any) (any, error) {
+	mark := e.Mark()
+	total, err := e.Eval(loop.Start)
+	for i := 0; i < len(items) && err == nil; i++ {
+		e.Set(loop.Item, items[i])
+		e.Set(loop.Total, total)
+		total, err = e.Eval(loop.Yield)
+		e.Release(mark)
+		total, err = e.made(loop.At, total, err)
+	}
+	return total, err
+}
+
+func (e *Env) mapList(loop *Loop, items []any) (_ any, err error) {
+	list := []any{}
+	for _, item := range items {
+		e.Set(loop.Item, item)
+		kept := true
+		if loop.Where != nil {
+			kept, err = e.Holds(loop.Where)
+		}
+		if kept && loop.Yield != nil {
+			item, err = e.Eval(loop.Yield)
+		}
+		if kept && err == nil {
+			list, err = append(list, item), e.Spend(valueBytes)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+func (e *Env) quantify(loop *Loop, items []any) (any, error) {
+	// all looks for an item that fails, and the others for those that pass.
+	found, enough, unknown := 0, 1, false
+	if loop.Op == "single" {
+		enough = 2
+	}
+	for i := 0; i < len(items) && found < enough; i++ {
+		e.Set(loop.Item, items[i])
+		truth, err := e.Test(loop.Where)
+		if err != nil {
+			return nil, err
+		}
+		if unknown = unknown || truth == nil; truth == (loop.Op != All) {
+			found++
+		}
+	}
+	switch {
+	case found < enough && unknown:
+		return nil, nil
+	case loop.Op == "any" || loop.Op == "single":
+		return found == 1, nil
+	}
+	return found == 0, nil
 }

@@ -1,6 +1,7 @@
 package cypher
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,10 +20,13 @@ const (
 )
 
 type token struct {
-	kind   tokenKind
-	text   string
-	offset int
+	kind       tokenKind
+	text       string
+	start, end int
+	at         Position
 }
+
+func (t token) isName() bool { return t.kind == wordToken || t.kind == quotedToken }
 
 var pairs = []string{"<=", ">=", "<>", "!=", "=~", ".."}
 
@@ -31,35 +35,52 @@ func isWordRune(r rune) bool {
 }
 
 func (p *parser) lex() {
+	p.tokens = make([]token, 0, min(len(p.source)/2, 256))
+	last := token{at: Position{1, 1}}
 	for at := 0; p.err == nil; {
 		rest := strings.TrimLeftFunc(p.source[at:], unicode.IsSpace)
 		at = len(p.source) - len(rest)
 		first, size := utf8.DecodeRuneInString(rest)
-		t := token{symbolToken, rest[:size], at}
-		switch {
+		t := token{kind: symbolToken, text: rest[:size], start: at, at: last.at.after(p.source[last.start:at])}
+		switch last = t; {
 		case rest == "":
-			p.tokens = append(p.tokens, token{endToken, "", at})
+			t.kind = endToken
+			p.tokens = append(p.tokens, t)
 			return
 		case strings.HasPrefix(rest, "//"):
 			line, _, _ := strings.Cut(rest, "\n")
 			at += len(line)
 			continue
+		case strings.HasPrefix(rest, "/*"):
+			comment, _, closed := strings.Cut(rest[2:], "*/")
+			if at += len(comment) + 4; !closed {
+				p.failAt(t.at, "this comment is never closed")
+			}
+			continue
 		case first == '\'' || first == '"' || first == '`':
-			t, size = p.quoted(at)
+			size = p.quoted(&t)
 		case isDigit(rest, 0) || first == '.' && isDigit(rest, 1):
 			size = numberLength(rest)
-			t = token{numberToken, rest[:size], at}
+			t.kind, t.text = numberToken, rest[:size]
 		case isWordRune(first):
 			size = len(rest) - len(strings.TrimLeftFunc(rest, isWordRune))
-			t = token{wordToken, rest[:size], at}
+			t.kind, t.text = wordToken, rest[:size]
+		case slices.Contains(pairs, rest[:min(2, len(rest))]):
+			t.text, size = rest[:2], 2
 		}
-		for _, pair := range pairs {
-			if strings.HasPrefix(rest, pair) {
-				t.text, size = pair, len(pair)
-			}
-		}
-		p.tokens, at = append(p.tokens, t), at+size
+		at += size
+		t.end = at
+		p.tokens = append(p.tokens, t)
 	}
+}
+
+func (at Position) after(text string) Position {
+	for _, r := range text {
+		if at.Column++; r == '\n' {
+			at = Position{at.Line + 1, 1}
+		}
+	}
+	return at
 }
 
 func isDigit(text string, at int) bool { return at < len(text) && text[at] >= '0' && text[at] <= '9' }
@@ -84,9 +105,9 @@ func numberLength(text string) (end int) {
 }
 
 // quoted reads a string, which has backslash escapes, or a name in backticks, which doubles them.
-func (p *parser) quoted(start int) (t token, size int) {
-	quote, rest := p.source[start], p.source[start+1:]
-	if t = (token{stringToken, "", start}); quote == '`' {
+func (p *parser) quoted(t *token) (size int) {
+	quote, rest := p.source[t.start], p.source[t.start+1:]
+	if t.kind = stringToken; quote == '`' {
 		t.kind = quotedToken
 	}
 	var text strings.Builder
@@ -97,12 +118,12 @@ func (p *parser) quoted(start int) (t token, size int) {
 			rest = rest[2:]
 		case rest[0] == quote:
 			t.text = text.String()
-			return t, len(p.source) - len(rest) + 1 - start
+			return len(p.source) - len(rest) + 1 - t.start
 		case rest[0] == '\\' && quote != '`':
 			r, _, tail, err := strconv.UnquoteChar(rest, quote)
 			if err != nil {
-				p.failAt(len(p.source)-len(rest), `this is not an escape; write a backslash as \\`)
-				return t, 1
+				p.failAt(t.at.after(p.source[t.start:len(p.source)-len(rest)]), `this is not an escape; write a backslash as \\`)
+				return 1
 			}
 			text.WriteRune(r)
 			rest = tail
@@ -111,6 +132,6 @@ func (p *parser) quoted(start int) (t token, size int) {
 			rest = rest[1:]
 		}
 	}
-	p.failAt(start, "this quote is never closed")
-	return t, 1
+	p.failAt(t.at, "this quote is never closed")
+	return 1
 }

@@ -2,33 +2,71 @@ package cypher
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"math/big"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
+
+	"github.com/cairn/cairn/kv"
 )
+
+// A Node is the number of a node.
+type Node uint32
+
+// An Edge is an edge as either of its ends sees it.
+type Edge struct {
+	Owner uint32
+	Arc   kv.Arc
+}
+
+// ID is the same from both ends.
+func (e Edge) ID() kv.EdgeID { return e.Arc.EdgeID(e.Owner) }
+
+// Ends returns the source and the target.
+func (e Edge) Ends() (from, to Node) {
+	source, target := e.Arc.Ends(e.Owner)
+	return Node(source), Node(target)
+}
+
+// A Path has one more node than edges.
+type Path struct {
+	Nodes []Node
+	Edges []Edge
+}
+
+func joinPath(start Node, links []any) Path {
+	path := Path{Nodes: []Node{start}}
+	for _, link := range links {
+		edges, isList := link.([]any)
+		if !isList {
+			edges = []any{link}
+		}
+		for _, edge := range edges {
+			from, to := edge.(Edge).Ends()
+			if to == path.Nodes[len(path.Edges)] {
+				to = from
+			}
+			path.Nodes, path.Edges = append(path.Nodes, to), append(path.Edges, edge.(Edge))
+		}
+	}
+	return path
+}
 
 // Describe names a value and its kind, for messages.
 func Describe(value any) string {
 	switch value := value.(type) {
+	case nil:
+		return "null"
 	case string:
 		return fmt.Sprintf("the text %.40q", value)
 	case int64, float64:
 		return fmt.Sprint("the number ", value)
 	case bool:
 		return fmt.Sprint(value)
-	case time.Time:
-		return "a time"
-	case []any:
-		return "a list"
 	}
-	return "a vector"
+	return []string{"a map", "a node", "an edge", "a list", "a path", "a vector", "a time"}[rank(value)]
 }
 
 // Equals is Cypher's "=": true, false, or nil if that depends on a null. Values of different kinds are not equal.
@@ -36,22 +74,37 @@ func Equals(a, b any) any {
 	if a == nil || b == nil {
 		return nil
 	}
-	x, isList := a.([]any)
-	if y, isOtherList := b.([]any); isList && isOtherList && len(x) == len(y) {
-		var all any = true
-		for i := range x {
-			if equal, known := Equals(x[i], y[i]).(bool); !known {
-				all = nil
-			} else if !equal {
-				return false
-			}
+	var all any = true
+	differ := func(a, b any) bool {
+		equal, known := Equals(a, b).(bool)
+		if !known {
+			all = nil
+		}
+		return known && !equal
+	}
+	switch a := a.(type) {
+	case []any:
+		b, isList := b.([]any)
+		if !isList || !slices.EqualFunc(a, b, func(a, b any) bool { return !differ(a, b) }) {
+			return false
 		}
 		return all
+	case map[string]any:
+		b, isMap := b.(map[string]any)
+		if !isMap || !maps.EqualFunc(a, b, func(a, b any) bool { return !differ(a, b) }) {
+			return false
+		}
+		return all
+	case Node:
+		return b == a
+	case Edge:
+		b, isEdge := b.(Edge)
+		return isEdge && a.ID() == b.ID()
+	case Path, []float32, kv.Sparse:
+		return Order(a, b) == 0
 	}
-	if sign, ordered := compare(a, b); ordered {
-		return sign == 0
-	}
-	return reflect.DeepEqual(a, b)
+	sign, ordered := compare(a, b)
+	return ordered && sign == 0
 }
 
 func order(op Op, a, b any) any {
@@ -83,8 +136,7 @@ func compare(a, b any) (sign int, ordered bool) {
 	case time.Time:
 		return compareAs(a, b, time.Time.Compare)
 	case bool:
-		number := map[bool]int{true: 1}
-		return compareAs(a, b, func(a, b bool) int { return number[a] - number[b] })
+		return compareAs(a, b, func(a, b bool) int { return asBit(a) - asBit(b) })
 	case []any:
 		b, isList := b.([]any)
 		for i := range min(len(a), len(b)) {
@@ -120,114 +172,9 @@ func asFloat(value any) (float64, bool) {
 	return number, ok
 }
 
-var errNotFinite = errors.New("the result of a calculation is too large or undefined")
-
-func arithmetic(op Op, a, b any) (any, error) {
-	if text, isText := a.(string); isText && op == "+" {
-		if more, isText := b.(string); isText {
-			return text + more, nil
-		}
+func asBit(truth bool) int {
+	if truth {
+		return 1
 	}
-	i, isWhole := a.(int64)
-	if j, isOtherWhole := b.(int64); isWhole && isOtherWhole && op != "^" {
-		return wholeArithmetic(op, i, j)
-	}
-	x, isNumber := asFloat(a)
-	y, isOtherNumber := asFloat(b)
-	if !isNumber || !isOtherNumber {
-		return nil, fmt.Errorf("%s cannot take %s and %s", op, Describe(a), Describe(b))
-	}
-	switch op {
-	case "+":
-		x += y
-	case "-":
-		x -= y
-	case "*":
-		x *= y
-	case "/":
-		x /= y
-	case "%":
-		x = math.Mod(x, y)
-	default:
-		x = math.Pow(x, y)
-	}
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return nil, errNotFinite
-	}
-	return x, nil
-}
-
-func wholeArithmetic(op Op, i, j int64) (any, error) {
-	x, y := big.NewInt(i), big.NewInt(j)
-	switch {
-	case op == "+":
-		x.Add(x, y)
-	case op == "-":
-		x.Sub(x, y)
-	case op == "*":
-		x.Mul(x, y)
-	case j == 0:
-		return nil, errors.New("division by zero")
-	case op == "/":
-		x.Quo(x, y)
-	default:
-		x.Rem(x, y)
-	}
-	if !x.IsInt64() {
-		return nil, errNotFinite
-	}
-	return x.Int64(), nil
-}
-
-const coalesce Op = "coalesce"
-
-// functions take one value that is not null, and return nil if it is of the wrong kind.
-var functions = map[Op]func(any) (any, error){
-	coalesce:   func(value any) (any, error) { return value, nil },
-	"tolower":  onText(strings.ToLower),
-	"toupper":  onText(strings.ToUpper),
-	"trim":     onText(strings.TrimSpace),
-	"date":     parseTime,
-	"datetime": parseTime,
-	"abs": func(value any) (any, error) {
-		if number, ok := asFloat(value); !ok {
-			return nil, nil
-		} else if number < 0 {
-			return arithmetic("*", int64(-1), value)
-		}
-		return value, nil
-	},
-	"size": func(value any) (any, error) {
-		if text, ok := value.(string); ok {
-			return int64(utf8.RuneCountInString(text)), nil
-		} else if list := reflect.ValueOf(value); list.Kind() == reflect.Slice {
-			return int64(list.Len()), nil
-		}
-		return nil, nil
-	},
-}
-
-func functionNames() string { return fmt.Sprint(slices.Sorted(maps.Keys(functions))) }
-
-func onText(change func(string) string) func(any) (any, error) {
-	return func(value any) (any, error) {
-		if text, ok := value.(string); ok {
-			return change(text), nil
-		}
-		return nil, nil
-	}
-}
-
-// parseTime reads ISO 8601. Without a zone it is UTC.
-func parseTime(value any) (any, error) {
-	text, ok := value.(string)
-	if !ok {
-		return nil, nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if moment, err := time.Parse(layout, text); err == nil {
-			return moment.UTC(), nil
-		}
-	}
-	return nil, fmt.Errorf("%.40q is not a time such as 2024-03-01 or 2024-03-01T12:30:00Z", text)
+	return 0
 }

@@ -1,0 +1,151 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/cairn/cairn/internal/cypher"
+	"github.com/cairn/cairn/kv"
+)
+
+// planSearch plans a match that has a SEARCH in three parts: the inputs, for each of which there is one search; the
+// search, among the nodes for which the whole match has a row; and those rows.
+func planSearch(r *reader, searcher *Searcher, m *cypher.Match, distinct bool) []step {
+	node, nodes := m.Search.Node, cypher.Slots{}.With(m.Nodes...)
+	apart := nodes.Minus(connected(m.Links, cypher.Uses(node)))
+	inputs := apart.Or(cypher.Uses(m.Search.Vector)).Minus(m.Outer)
+	given := m.Outer.Or(inputs).With(node)
+
+	var own, joint, late []cypher.Expr
+	for _, condition := range m.Conditions {
+		switch uses := cypher.Uses(condition); {
+		case uses.Has(m.Search.Score):
+			late = append(late, condition)
+		case !uses.Within(given):
+			joint = append(joint, condition)
+		case uses.Has(node):
+			own = append(own, condition)
+		}
+	}
+	rest := cypher.Match{Nodes: m.Nodes, Links: m.Links, Paths: m.Paths, Conditions: joint, Outer: given}
+	if len(joint) > 0 || slices.ContainsFunc(m.Links, touches(node)) {
+		own = append(own, &cypher.Subquery{Match: new(rest)})
+	}
+	rest.Conditions = slices.Concat(joint, late)
+	search := &searchStep{newSelection(filter{r, node}, own), searcher, m.Search}
+	return slices.Concat(planInputs(r, m, inputs), []step{search}, planMatch(r, &rest, given.With(m.Search.Score), distinct))
+}
+
+func touches(node cypher.Variable) func(cypher.Link) bool {
+	return func(link cypher.Link) bool { return link.Left == node || link.Right == node }
+}
+
+// planInputs finds each combination of inputs once, by the part of the pattern that lies around them.
+func planInputs(r *reader, m *cypher.Match, inputs cypher.Slots) []step {
+	links := slices.DeleteFunc(slices.Clone(m.Links), touches(m.Search.Node))
+	around := connected(links, inputs)
+	part := &cypher.Match{
+		Nodes:      slices.DeleteFunc(slices.Clone(m.Nodes), func(node cypher.Variable) bool { return !around.Has(node) && !m.Outer.Has(node) }),
+		Links:      slices.DeleteFunc(links, func(link cypher.Link) bool { return !around.Has(link.Left) }),
+		Conditions: m.Conditions,
+	}
+	steps := planMatch(r, part, m.Outer, true)
+	if len(part.Links) == 0 {
+		return steps
+	}
+	return []step{inputsStep{r, steps, inputs.Variables()}}
+}
+
+// inputsStep finds all inputs before it passes on the first, since what follows overwrites its steps' other variables.
+type inputsStep struct {
+	*reader
+	steps  []step
+	inputs []cypher.Variable
+}
+
+func (s inputsStep) String() string { return indented("Gather what to search for", s.steps) }
+
+func (s inputsStep) run(next proceed) error {
+	var all [][]any
+	seen, held := map[string]bool{}, int64(0)
+	err := chain(s.steps, func() error {
+		values := s.save(nil, s.inputs)
+		key := string(cypher.AppendKey(nil, values))
+		if seen[key] {
+			return nil
+		}
+		bytes := int64(96 + 32*len(values))
+		seen[key], all, held = true, append(all, values), held+bytes
+		return s.env.Hold(bytes)
+	})()
+	for i := 0; i < len(all) && err == nil; i++ {
+		s.restore(s.inputs, all[i])
+		err = next()
+	}
+	_ = s.env.Hold(-held) // Giving back cannot go past the limit.
+	return err
+}
+
+// searchStep finds the nearest nodes of a selection.
+type searchStep struct {
+	*selection
+	searcher *Searcher
+	*cypher.Search
+}
+
+func (s *searchStep) String() string {
+	return fmt.Sprintf("Search %s for the %d nearest %v to %s", s.Search.Property, s.Limit, s.Node, cypher.Format("", s.Vector)) + s.describe()
+}
+
+func (s *searchStep) run(next proceed) error {
+	defer s.env.Release(s.env.Mark())
+	hits, err := s.hits()
+	if fault, isFault := errors.AsType[*Error](err); isFault {
+		return s.At.Place(fault)
+	} else if errors.Is(err, kv.ErrInvalid) || errors.Is(err, kv.ErrNoVector) {
+		return s.At.Place(cypher.Errorf("%v", err))
+	}
+	for i := 0; i < len(hits) && err == nil; i++ {
+		var node uint32
+		if node, err = s.snapshot.Number(hits[i].ID); err == nil {
+			s.env.Set(s.Node, cypher.Node(node))
+			s.env.Set(s.Score, float64(hits[i].Score))
+			err = next()
+		}
+	}
+	return err
+}
+
+func (s *searchStep) hits() ([]Hit, error) {
+	const hitBytes, patience = 128, 16
+	if _, err := s.snapshot.VectorInfo(s.Search.Property); err != nil {
+		return nil, err
+	}
+	value, err := s.env.Eval(s.Vector)
+	if value == nil || s.Limit == 0 || err != nil {
+		return nil, err
+	}
+	vector, isVector := cypher.AsVector(value)
+	if !isVector {
+		return nil, cypher.Errorf("SEARCH needs a vector or a list of numbers, not %s", cypher.Describe(value))
+	}
+	k := min(s.Limit, max(1, s.snapshot.CountNodes()))
+	if err := s.env.Spend(hitBytes * k); err != nil {
+		return nil, err
+	}
+	search := Near(vector).In(s.Search.Property).Top(int(k)).Labels()
+	if len(s.fixedCheap)+len(s.cheapInRow)+len(s.fixedDear) > 0 || s.base != nil {
+		candidates, err := s.candidates(patience)
+		if err != nil {
+			return nil, err
+		}
+		search.conditions = append(search.conditions, candidates)
+	}
+	if dear := s.dear(); len(dear) > 0 {
+		search.conditions = append(search.conditions, sieve(func(nodes *roaring.Bitmap) (*roaring.Bitmap, error) { return s.whereAll(dear, nodes) }))
+	}
+	return s.searcher.Similar(s.ctx, s.snapshot, search)
+}
