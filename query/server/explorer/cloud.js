@@ -13,6 +13,7 @@ export class Cloud {
     this.sizes = Float32Array.from(nodes, (node) => Math.max(0.75, Math.min(1.9, (node.degree / usual) ** 0.2)));
     this.xy = new Float32Array(2 * nodes.length);
     this.goal = this.xy;
+    this.reach = [1, 1];
   }
 
   /** Scales a frame into the square from −1 to 1, and sets off for it. @param {number[]} xy */
@@ -26,6 +27,7 @@ export class Cloud {
       high[i % 2] = Math.max(high[i % 2], value);
     });
     const side = Math.max(high[0] - low[0], high[1] - low[1], 1);
+    this.reach = high.map((end, i) => Math.max(0.3, (end - low[i]) / side));
     const first = this.goal === this.xy;
     this.goal = Float32Array.from(xy, (value, i) => (2 * value - low[i % 2] - high[i % 2]) / side);
     if (first) this.xy.set(this.goal);
@@ -59,12 +61,18 @@ export class Cloud {
     return this.nodes[nearest] ?? null;
   }
 
-  /** A shot of one row with most of some others, and enough around them to find one's bearings. @type {(row: number, others: number[]) => Shot} */
-  around(row, others) {
+  /** A shot of all the dots. @type {(camera: Camera) => Shot} */
+  whole({ width, height }) {
+    return { x: 0, y: 0, zoom: Math.min(width / this.reach[0], height / this.reach[1]) / Math.min(width, height) };
+  }
+
+  /** A shot of one row with most of some others, and enough around them to find one's bearings. @type {(camera: Camera, row: number, others: number[]) => Shot} */
+  around(camera, row, others) {
     const [x, y] = this.goal.subarray(2 * row);
     const distances = others.map((other) => Math.hypot(this.goal[2 * other] - x, this.goal[2 * other + 1] - y));
     const reach = distances.sort((a, b) => a - b)[Math.floor(0.7 * distances.length)] ?? 0;
-    const zoom = Math.min(0.5 / reach, Math.sqrt(this.nodes.length / 40));
-    return zoom > 1.2 ? { x: x * (1 - zoom ** -4), y: y * (1 - zoom ** -4), zoom } : { x: 0, y: 0, zoom: 1 };
+    const zoom = Math.min(0.5 / reach, Math.sqrt(this.nodes.length / 80));
+    const whole = this.whole(camera);
+    return zoom > 1.5 * whole.zoom ? { x, y, zoom } : whole;
   }
 }

@@ -15,9 +15,8 @@ const surface = part("marks", HTMLCanvasElement);
 const caption = part("map-caption", HTMLElement);
 const cover = part("map-notice", HTMLElement);
 const colorKey = part("map-legend", HTMLElement);
-const scene = new Scene(part("dots", HTMLCanvasElement), surface, [colorKey, caption]);
+const scene = new Scene(part("dots", HTMLCanvasElement), surface);
 const { camera, marks } = scene;
-const wholeMap = { x: 0, y: 0, zoom: 1 };
 
 /** Whether the camera follows the selected node. It stops when the user takes over. */
 let following = true;
@@ -61,6 +60,7 @@ export function startMap(overview) {
   for (const button of document.querySelectorAll(".zoom button")) {
     button.addEventListener("click", () => press(button.getAttribute("data-key") ?? ""));
   }
+  new ResizeObserver(follow).observe(surface);
   selected.onChange(locate);
   alike.onChange(locate);
   pointed.onChange(() => scene.redrawMarks());
@@ -71,7 +71,7 @@ export function startMap(overview) {
 function press(key) {
   if (key !== "0" && !Object.hasOwn(keyMoves, key)) return false;
   following = false;
-  camera.goal = key === "0" ? wholeMap : camera.moved(keyMoves[key]);
+  camera.goal = key === "0" ? scene.cloud.whole(camera) : camera.moved(keyMoves[key]);
   scene.redraw();
   return true;
 }
@@ -142,8 +142,8 @@ async function locate() {
 
 function follow() {
   const [row] = marks.rowsOf(scene.cloud, [selected.value]);
-  if (following && !route().node) camera.goal = wholeMap;
+  if (following && !route().node) camera.goal = scene.cloud.whole(camera);
   else if (following && row !== undefined)
-    camera.goal = scene.cloud.around(row, marks.rowsOf(scene.cloud, alike.value));
+    camera.goal = scene.cloud.around(camera, row, marks.rowsOf(scene.cloud, alike.value));
   scene.redraw();
 }

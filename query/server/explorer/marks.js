@@ -20,8 +20,6 @@ export class Marks {
   standIns = {};
   /** @type {{box: Box, node: Mention}[]} */
   names = [];
-  /** What lies over the map, and would hide a name. @type {Box[]} */
-  covered = [];
 
   /** @param {HTMLCanvasElement} canvas @param {Camera} camera */
   constructor(canvas, camera) {
@@ -68,14 +66,16 @@ export class Marks {
     for (const spot of center ? [center, ...hits] : hits) {
       this.names.push({ box: [spot.x - radius, spot.y - radius, spot.x + radius, spot.y + radius], node: spot.node });
     }
-    if (center) this.tag(center, radius + 7);
+    const lean = center ? hits.reduce((sum, hit) => sum + Math.sign(hit.y - center.y), 0) : 0;
+    if (center) this.tag(center, lean < 0 ? radius + 19 : -radius - 19);
     pen.font = `600 12px ${this.family}`;
     for (const hit of hits) this.name(hit, radius + 3, 1, ink);
     pen.font = `11px ${this.family}`;
     this.nameLandmarks(cloud, named, radius, faint);
     for (const spot of this.spots(cloud, [pointed.value])) {
+      if (spot.node.number === center?.node.number) continue;
       this.ring(spot, radius + 2, 2.5);
-      this.tag(spot, radius + 7);
+      this.tag(spot, -radius - 19);
     }
   }
 
@@ -129,7 +129,7 @@ export class Marks {
       if (left < 0 || left + width > this.camera.width) continue;
       /** @type {Box} */
       const room = [left - margin, middle - 6 - margin, left + width + margin, middle + 6 + margin];
-      if (this.names.some(({ box }) => overlap(box, room)) || this.covered.some((box) => overlap(box, room))) continue;
+      if (this.names.some(({ box }) => overlap(box, room))) continue;
       Object.assign(pen, { strokeStyle: `${inks().paper}e0`, lineWidth: 3.5, fillStyle: color });
       pen.strokeText(text, left, middle);
       pen.fillText(text, left, middle);
@@ -138,15 +138,15 @@ export class Marks {
     }
   }
 
-  /** Writes a name on a plate above its spot. @type {(spot: Spot, gap: number) => void} */
-  tag({ node, x, y }, gap) {
+  /** Writes a name on a plate, so far below its spot. @type {(spot: Spot, drop: number) => void} */
+  tag({ node, x, y }, drop) {
     const { pen } = this;
     pen.font = `600 13px ${this.family}`;
     const text = shorten(node.name, 60);
     const [width, height] = [pen.measureText(text).width + 16, 24];
     const inView = x > 0 && x < this.camera.width;
     const left = inView ? Math.max(0, Math.min(this.camera.width - width, x - width / 2)) : x - width / 2;
-    const top = y - gap - height;
+    const top = y + drop - height / 2;
     pen.beginPath();
     pen.roundRect(left, top, width, height, 6);
     Object.assign(pen, { fillStyle: inks().ink }).fill();

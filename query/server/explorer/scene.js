@@ -19,9 +19,8 @@ export class Scene {
   #dotsChanged = false;
   #askedAt = 0;
 
-  /** @param {HTMLCanvasElement} below @param {HTMLCanvasElement} above @param {HTMLElement[]} panels They lie on top. */
-  constructor(below, above, panels) {
-    this.panels = panels;
+  /** @param {HTMLCanvasElement} below @param {HTMLCanvasElement} above */
+  constructor(below, above) {
     this.dots = new Dots(below);
     this.marks = new Marks(above, this.camera);
     new ResizeObserver(([{ contentRect }]) => {
@@ -57,12 +56,6 @@ export class Scene {
 
   #draw() {
     if (this.#dotsChanged) this.dots.draw(this.cloud, this.camera, this.#layers(), inks().paper);
-    this.marks.covered = this.panels.map(({ offsetLeft: x, offsetTop: y, offsetWidth, offsetHeight }) => [
-      x,
-      y,
-      x + offsetWidth,
-      y + offsetHeight,
-    ]);
     const rows = this.emphasized && new Set(this.emphasized.rows);
     this.marks.draw(this.cloud, (row) => !rows || rows.has(row));
   }

@@ -88,7 +88,7 @@ function explain(why) {
   const linked = why.path.length === 2;
   if (why.sharedCount) {
     const shares = `${linked ? "Linked, and shares" : "Shares"} ${count(why.sharedCount, "neighbour")}: `;
-    return [shares, ...joined(why.shared.map(nodeLink), ", "), why.sharedCount > why.shared.length && ", …"];
+    return [shares, ...joined(why.shared.map(nodeLink), ", "), why.sharedCount > why.shared.length && ",\u00a0…"];
   }
   if (linked) return ["Linked directly"];
   if (!why.path.length) return ["No short path joins them"];
