@@ -107,10 +107,12 @@ func finishFolder(disk vfs.FS, path string) error {
 func makeFolder(disk vfs.FS, path string, mode fs.FileMode) error {
 	path = disk.PathJoin(path) // This drops a final slash.
 	parent := disk.PathDir(path)
-	if _, err := disk.Stat(parent); errors.Is(err, fs.ErrNotExist) && parent != path {
-		if err := makeFolder(disk, parent, 0o755); err != nil {
-			return err
-		}
+	_, err := disk.Stat(parent)
+	if errors.Is(err, fs.ErrNotExist) && parent != path {
+		err = makeFolder(disk, parent, 0o755)
+	}
+	if err != nil {
+		return err
 	}
 	if err := disk.MkdirAll(path, mode); err != nil {
 		return err

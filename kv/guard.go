@@ -46,7 +46,7 @@ func (g guardedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File
 		if err := g.db.failed(); err != nil {
 			return nil, err
 		}
-		return g.FS.Create(name, category)
+		return createTable(g.FS, name)
 	}
 	file, err := g.open(func() (vfs.File, error) { return g.FS.Create(name, category) })
 	if category == flushCategory {
@@ -59,11 +59,21 @@ func (g guardedFS) Open(name string, options ...vfs.OpenOption) (vfs.File, error
 	if table, kept := g.db.unwritten.Load(name); kept {
 		return vfs.NewMemFile(table.([]byte)), nil
 	}
-	return g.FS.Open(name, options...)
+	return withInfo(g.FS.Open(name, options...))
+}
+
+// List must not fail either: Pebble's Open lists its folder once more after it has started compactions, and they crash
+// if it then gives up.
+func (g guardedFS) List(name string) ([]string, error) {
+	names, err := g.FS.List(name)
+	if err != nil {
+		_ = g.db.fail(err)
+	}
+	return names, nil
 }
 
 func (g guardedFS) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return g.open(func() (vfs.File, error) { return g.FS.ReuseForWrite(old, name, category) })
+	return g.open(func() (vfs.File, error) { return withInfo(g.FS.ReuseForWrite(old, name, category)) })
 }
 
 func (g guardedFS) OpenDir(name string) (vfs.File, error) {

@@ -15,7 +15,8 @@ type Snapshot struct {
 	db      *DB
 	state   *state
 	records pebble.Reader
-	tx      *Tx // nil outside a transaction
+	tx      *Tx                              // nil outside a transaction
+	hide    func(owner uint32, arc Arc) bool // see Without
 	ended   atomic.Bool
 }
 

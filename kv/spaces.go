@@ -100,6 +100,9 @@ func (db *DB) exciseDropped() {
 	db.mu.Unlock()
 	db.storeMu.Lock()
 	defer db.storeMu.Unlock()
+	if len(unread) > 0 {
+		db.guard(db.store.Flush) // An excision would wait for this, and writers for the excision.
+	}
 	for _, space := range unread {
 		keys := spaceSpan(space)
 		db.guard(func() error {

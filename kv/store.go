@@ -56,6 +56,8 @@ func (db *DB) pebbleOptions(options Options) *pebble.Options {
 			BackgroundError: db.backgroundFailed,
 		},
 	}
+	// Flushing an ingested table reads others, which can fail, and a flush must not.
+	settings.Experimental.DisableIngestAsFlushable = func() bool { return true }
 	// Later levels inherit from the first.
 	settings.Levels[0] = pebble.LevelOptions{
 		BlockSize:    16 << 10,

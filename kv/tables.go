@@ -12,10 +12,6 @@ import (
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"github.com/cairn/cairn/internal/memory"
-	"github.com/cairn/cairn/internal/parallel"
-	"github.com/cairn/cairn/internal/progress"
 )
 
 // A stage is a set of sorted tables that are written beside the database, and enter it together or not at all. The
@@ -78,7 +74,7 @@ func (t *table) reserve(key []byte, valueBytes int) error {
 	}
 	settings := t.db.settings
 	path := t.db.disk.PathJoin(t.db.path, scratchFolder, fmt.Sprintf("%06d.sst", t.db.lastTable.Add(1)))
-	file, err := t.db.disk.Create(path, vfs.WriteCategoryUnspecified)
+	file, err := createTable(t.db.disk, path)
 	if err != nil {
 		return err
 	}
@@ -138,24 +134,6 @@ func (s *stage) Close() (err error) {
 		}
 	}
 	return err
-}
-
-// writeVectors stages count vectors, which row gives in the order of their nodes. A nil vector deletes.
-func (s *stage) writeVectors(ctx context.Context, space uint32, count, dim int, meter *progress.Meter, row func(int) (uint32, []float32)) error {
-	rowsPerTable := max(1, tableBytes/2/(4*dim))
-	return parallel.Ranges(ctx, s.db.threads, count, rowsPerTable, func(_, from, to int) error {
-		defer meter.Add(to - from)
-		return s.write(func(vectors sink) error {
-			prefix := numberedKey(spacePrefix, space)
-			for i := from; i < to; i++ {
-				node, vector := row(i)
-				if err := setOrDelete(vectors, bigEndian.AppendUint32(prefix, node), memory.Bytes(vector)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	})
 }
 
 func (s *stage) writeIndex(build IndexBuilder) (index indexRecord, err error) {
