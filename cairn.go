@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/cairn/cairn/embedder"
 	"github.com/cairn/cairn/index"
+	"github.com/cairn/cairn/internal/memory"
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/kv"
 	"github.com/cairn/cairn/query"
@@ -60,8 +63,9 @@ type Options struct {
 	MustExist bool
 	// Threads is how many cores long work uses. Zero means all but one.
 	Threads int
-	// MemoryBytes bounds each of Cairn's caches: of stored blocks, of adjacency, and of an index's exact vectors. Zero
-	// means 2 GiB. What is being loaded or trained, and the codes of an index, come on top.
+	// MemoryBytes bounds Cairn's own memory: what loads, walks, trainings and indexes hold. What does not fit goes to
+	// disk, or is refused before it starts. Zero means a quarter of [MachineMemory]. Go's collector keeps garbage on top
+	// of this, unless the program sets a limit with debug.SetMemoryLimit.
 	MemoryBytes int64
 
 	fs kv.FS // set by tests
@@ -72,6 +76,7 @@ type DB struct {
 	store     *kv.DB
 	resources walkers.Resources
 	searcher  query.Searcher
+	trainings *semaphore.Weighted // in bytes
 	placer    embedder.Placer
 	upkeep    *upkeep
 	life      context.Context // ends at Close
@@ -85,16 +90,16 @@ func Open(path string, options *Options) (*DB, error) {
 	if o.Threads < 0 || o.MemoryBytes < 0 {
 		return nil, refusal.Errorf("Threads and MemoryBytes must not be negative")
 	}
-	memory := cmp.Or(o.MemoryBytes, 2<<30)
-	blockCache := min(memory/8, 32<<20)
+	blockCache, working := divideMemory(cmp.Or(o.MemoryBytes, memory.Default()))
 	store, err := kv.Open(path, &kv.Options{ReadOnly: o.ReadOnly, MustExist: o.MustExist, Threads: o.Threads, CacheBytes: blockCache, FS: o.fs})
 	if err != nil {
 		return nil, err
 	}
 	db := &DB{
 		store:     store,
-		resources: walkers.Resources{Threads: o.Threads, MemoryBytes: memory - blockCache},
-		searcher:  query.Searcher{Indexes: index.NewCache(memory - blockCache), Threads: o.Threads, WhyNoVector: embedder.WhyNoVector, OpenModel: openModel},
+		resources: walkers.Resources{Threads: o.Threads, MemoryBytes: working},
+		trainings: semaphore.NewWeighted(working),
+		searcher:  query.Searcher{Indexes: index.NewCache(working), Threads: o.Threads, WhyNoVector: embedder.WhyNoVector, OpenModel: openModel},
 	}
 	db.life, db.end = context.WithCancel(context.Background())
 	db.upkeep = db.startUpkeep(db.life, !o.ReadOnly)

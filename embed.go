@@ -18,7 +18,7 @@ import (
 // the old. The options [embedder.Update] and [embedder.Refresh] place nodes by the stored model instead of training.
 func (db *DB) Embed(ctx context.Context, property string, method embedder.Method, options ...embedder.Option) (report embedder.Report, err error) {
 	err = db.untilClosed(ctx, func(ctx context.Context) (err error) {
-		report, err = embedder.Embed(ctx, db.store, db.resources, property, method, options...)
+		report, err = embedder.Embed(ctx, db.store, db.resources, property, method, append([]embedder.Option{embedder.Reserve(db.reserve)}, options...)...)
 		if err == nil && report.Updated {
 			_ = index.Refresh(ctx, db.store, db.indexWork(nil)) // As after a load.
 		}

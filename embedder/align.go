@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/cairn/cairn/internal/linalg"
-	"github.com/cairn/cairn/internal/parallel"
 )
 
 // align rotates a model into the space of the embedding that it replaces. No distance or product within it changes.
@@ -53,13 +52,18 @@ func (j *job) anchors(ctx context.Context, m *model, property string) (now, then
 			nodes = append(nodes, node)
 		}
 	}
-	const anchorFloats = 4 << 20
+	const anchorFloats = 2 << 20
 	nodes = evenly(nodes, max(anchorFloats/m.dim, 2*m.dim))
 	now, then = linalg.NewDense(len(nodes), m.dim), linalg.NewDense(len(nodes), m.dim)
+	var room []float32
 	row := 0
 	err = j.snapshot.ScanVectors(property, roaring.BitmapOf(nodes...), func(node uint32, vector []float32) error {
 		vertex, _ := m.rowOf(j.graph, node)
-		copy(now.At(row), m.row(vertex))
+		b, err := m.block(int(vertex), int(vertex)+1, &room)
+		if err != nil {
+			return err
+		}
+		copy(now.At(row), b.row(vertex))
 		copy(then.At(row), vector)
 		row++
 		return ctx.Err()
@@ -93,17 +97,22 @@ func procrustes(cross linalg.Dense, fixedAxes int) (rotation linalg.Dense, found
 func (m *model) rotate(ctx context.Context, j *job, rotation linalg.Dense) error {
 	const taskRows = 256
 	rooms := make([]linalg.Dense, j.threads)
-	return parallel.Ranges(ctx, j.threads, len(m.learned), taskRows, func(worker, from, to int) error {
+	return m.edit(ctx, j, func(worker int, b block) error {
 		if rooms[worker].Rows == 0 {
 			rooms[worker] = linalg.NewDense(2*taskRows, m.dim)
 		}
-		before, after := rooms[worker].Slice(0, to-from), rooms[worker].Slice(taskRows, taskRows+to-from)
-		for i := range before.Rows {
-			copy(before.At(i), m.row(uint32(from+i)))
-		}
-		linalg.Team{Threads: 1}.Mul(after, before, rotation)
-		for i := range after.Rows {
-			copy(m.row(uint32(from+i)), after.At(i))
+		for first := b.first; first < b.end; first += taskRows {
+			count := int(min(taskRows, b.end-first))
+			before, after := rooms[worker].Slice(0, count), rooms[worker].Slice(taskRows, taskRows+count)
+			for i := range count {
+				copy(before.At(i), b.row(first+uint32(i)))
+			}
+			linalg.Team{Threads: 1}.Mul(after, before, rotation)
+			for i := range count {
+				if m.learned[int(first)+i] { // The others may be a side's.
+					copy(b.row(first+uint32(i)), after.At(i))
+				}
+			}
 		}
 		return nil
 	})

@@ -68,6 +68,21 @@ func (d DeepWalk) fit(ctx context.Context, j *job, plan walkers.Plan) (*model, e
 	if d.Objective == Hierarchical && d.Negatives != defaultNegatives {
 		return nil, refusal.Errorf("the %s objective does not use the setting \"negatives\"", Hierarchical)
 	}
+	m, err := d.train(ctx, j, plan)
+	if err != nil || d.Objective != Sampling {
+		return m, err
+	}
+	return m, m.addContexts(ctx, j)
+}
+
+func (d DeepWalk) train(ctx context.Context, j *job, plan walkers.Plan) (*model, error) {
+	plain := d.Objective == Word2Vec
+	if j.partitions > 0 {
+		return j.trainFromDisk(ctx, course{
+			stage: "training", dim: d.Dim, rate: d.Rate, negatives: d.Negatives, plain: plain,
+			window: d.Window, passes: plan.Walks, write: j.walkPasses(plan),
+		})
+	}
 	counts, err := frequencies(ctx, j.graph, j.seed, plan)
 	if err != nil {
 		return nil, err
@@ -75,9 +90,14 @@ func (d DeepWalk) fit(ctx context.Context, j *job, plan walkers.Plan) (*model, e
 	if d.Objective == Hierarchical {
 		return trainOnWalks(ctx, j, plan, newTreeSoftmax(counts, d.Window), d.Dim, d.Rate)
 	}
-	m, err := trainOnWalks(ctx, j, plan, newSkipGram(counts, d.Window, d.Negatives, d.Objective == Word2Vec), d.Dim, d.Rate)
-	if err != nil || d.Objective == Word2Vec {
-		return m, err
+	return trainOnWalks(ctx, j, plan, newSkipGram(counts, d.Window, d.Negatives, plain), d.Dim, d.Rate)
+}
+
+func (d DeepWalk) memory(g extent) int64 { return g.training(d.Dim) }
+
+func (d DeepWalk) spool(g extent) int64 {
+	if d.Objective == Hierarchical {
+		return 0
 	}
-	return m, m.addContexts(ctx, j)
+	return g.vertices * int64(d.Length+1)
 }

@@ -38,40 +38,76 @@ func (LINE) defaults() Method {
 }
 
 func (l LINE) embed(ctx context.Context, j *job) (*model, error) {
-	a, err := j.adjacency(ctx)
+	joined, learn, err := l.prepare(ctx, j)
 	if err != nil {
 		return nil, err
 	}
 	firstDim := map[Order]int{FirstOrder: l.Dim, BothOrders: l.Dim / 2}[l.Order]
-	joined, edges := modelOf(linalg.NewDense(a.Rows(), l.Dim), onAnArc(a)), newEdgeTasks(a, l.Negatives)
-	edges.seed, edges.rate = j.seed, l.Rate
-	edges.total = max(1, int64(a.Rows())*int64(l.Samples)/(taskStars*starEdges))
-	for _, half := range []struct {
-		stage     string
-		from, dim int
-		row       func(uint32) uint32
-	}{{"training the first order", 0, firstDim, centerRow}, {"training the second order", firstDim, l.Dim - firstDim, contextRow}} {
-		if half.dim == 0 {
+	for _, h := range []half{{"training the first order", 0, firstDim, true}, {"training the second order", firstDim, l.Dim - firstDim, false}} {
+		if h.dim == 0 {
 			continue
 		}
-		edges.row = half.row
-		m, err := edges.learn(ctx, j, half.stage, half.dim)
+		j.reclaim()
+		m, err := learn(h)
+		if err == nil {
+			err = h.join(ctx, j, joined, m)
+		}
 		if err != nil {
 			return nil, err
-		}
-		for vertex := range uint32(a.Rows()) {
-			row := m.row(vertex)
-			if j.graph.Degree(vertex) == 0 && half.row(vertex) != centerRow(vertex) {
-				row = m.spare().row(vertex) // Where edges only end, only the context has learned.
-			}
-			if length := float64(linalg.Normalize(row)); !(length*length < maxSquaredLength) {
-				return nil, ErrDiverged
-			}
-			copy(joined.row(vertex)[half.from:], row)
 		}
 	}
 	return joined, joined.smooth(ctx, j.graph, float32(*l.Smoothing))
 }
+
+// A half is one order, and the numbers of a vector that it fills.
+type half struct {
+	stage     string
+	from, dim int
+	oneTable  bool
+}
+
+// prepare returns room for the result, and the way to train a half.
+func (l LINE) prepare(ctx context.Context, j *job) (*model, func(half) (*model, error), error) {
+	if j.partitions > 0 {
+		return l.prepareDisk(ctx, j)
+	}
+	a, err := j.adjacency(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	edges := newEdgeTasks(a, l.Negatives)
+	edges.seed, edges.rate = j.seed, l.Rate
+	edges.total = max(1, int64(a.Rows())*int64(l.Samples)/(taskStars*starEdges))
+	return modelOf(linalg.NewDense(a.Rows(), l.Dim), onAnArc(a)), func(h half) (*model, error) {
+		if edges.row = contextRow; h.oneTable {
+			edges.row = centerRow
+		}
+		return edges.learn(ctx, j, h.stage, h.dim)
+	}, nil
+}
+
+func (h half) join(ctx context.Context, j *job, joined, m *model) error {
+	if !h.oneTable && j.graph.Directed() {
+		err := m.editWith(ctx, j, m.spare(), func(vertex uint32, center, context []float32) error {
+			if j.graph.Degree(vertex) == 0 { // Where edges only end, only the context has learned.
+				copy(center, context)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return joined.editWith(ctx, j, m, func(_ uint32, whole, row []float32) error {
+		if length := float64(linalg.Normalize(row)); !(length*length < maxSquaredLength) {
+			return ErrDiverged
+		}
+		copy(whole[h.from:], row)
+		return nil
+	})
+}
+
+func (l LINE) memory(g extent) int64 { return g.training(l.Dim) + g.table(l.Dim) + 2*g.matrix() }
 
 // edgeTasks is a [contrast] of the ends of arcs drawn by weight. They are drawn in stars, a source by its total weight
 // and then several of its arcs, so that one step serves them all.
@@ -106,13 +142,20 @@ func newEdgeTasks(a linalg.Sparse, negatives int) *edgeTasks {
 	return e
 }
 
-func (e *edgeTasks) learn(ctx context.Context, j *job, stage string, dim int) (*model, error) {
+func (e *edgeTasks) learn(ctx context.Context, j *job, name string, dim int) (*model, error) {
 	const reportTasks = 16 * batchTasks
 	tr, m, err := newTraining(ctx, j, dim, e.pool+taskStars*(1+starEdges))
-	meter := progress.Start(j.progress, stage, e.total)
-	for e.first = 0; e.first < e.total && err == nil; e.first += reportTasks {
+	if err != nil {
+		return nil, err
+	}
+	stage, err := j.newStage(ctx, e.total, tr.store())
+	meter := progress.Start(j.progress, name, e.total)
+	meter.Add(int(stage.resumeAt))
+	for e.first = stage.resumeAt; e.first < e.total && err == nil; e.first += reportTasks {
 		count := int(min(reportTasks, e.total-e.first))
-		err = tr.run(ctx, e, count)
+		if err = tr.run(ctx, e, count); err == nil {
+			err = stage.reached(ctx, e.first+int64(count))
+		}
 		meter.Add(count)
 	}
 	return m, err
@@ -150,13 +193,4 @@ func (e *edgeTasks) draw(index int, t *task) {
 	}
 }
 
-func (e *edgeTasks) train(t *task, table vec.Table) {
-	const starRows = 1 + starEdges
-	steps, stars := e.start(t, table)
-	prefetch(table, stars, 0, lookahead*starRows)
-	for _, targets := range t.marks {
-		prefetch(table, stars, lookahead*starRows, starRows)
-		steps.step(stars[0], stars[1:1+targets], nil)
-		stars = stars[1+targets:]
-	}
-}
+func (e *edgeTasks) train(t *task, table vec.Table) { e.trainStars(t, table) }

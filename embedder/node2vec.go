@@ -35,3 +35,7 @@ func (n Node2Vec) plan() walkers.Plan {
 func (n Node2Vec) embed(ctx context.Context, j *job) (*model, error) {
 	return overlaid[DeepWalk](n).learn(ctx, j, n.plan())
 }
+
+func (n Node2Vec) memory(g extent) int64 { return overlaid[DeepWalk](n).memory(g) }
+
+func (n Node2Vec) spool(g extent) int64 { return overlaid[DeepWalk](n).spool(g) }

@@ -2,7 +2,10 @@ package embedder
 
 import (
 	"cmp"
+	"context"
+	"time"
 
+	"github.com/cairn/cairn/internal/memory"
 	"github.com/cairn/cairn/kv"
 	"github.com/cairn/cairn/walkers"
 )
@@ -21,6 +24,12 @@ type request struct {
 	updates, refresh, fresh, dryRun bool
 	retrains                        bool // an option was given that only a training can heed
 
+	reserve func(ctx context.Context, bytes int64) (release func(), err error)
+	// Tests set these.
+	partitions         int
+	checkpointInterval time.Duration
+
+	job       *job   // once the graph is open
 	former    string // the property whose space the vectors are to share, if any
 	companion string // the property that is written beside the vectors, if any
 }
@@ -31,7 +40,9 @@ func (r *request) apply(options []Option) {
 	}
 }
 
-func (r *request) memory() int64 { return cmp.Or(r.resources.MemoryBytes, 2<<30) }
+func (r *request) memory() int64 {
+	return max(cmp.Or(r.resources.MemoryBytes, memory.Default()), leastBudget)
+}
 
 func retraining(option Option) Option {
 	return func(r *request) {
@@ -80,6 +91,11 @@ func DryRun() Option { return func(r *request) { r.dryRun = true } }
 
 // NoIndex stores the vectors for exact search only.
 func NoIndex() Option { return func(r *request) { r.noIndex = true } }
+
+// Reserve has reserve told how much of the memory budget a training is about to take. It may wait until that is free.
+func Reserve(reserve func(ctx context.Context, bytes int64) (release func(), err error)) Option {
+	return func(r *request) { r.reserve = reserve }
+}
 
 // Progress has report told how far each stage has come. Calls never overlap.
 func Progress(report func(stage string, done, total int64)) Option {

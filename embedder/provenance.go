@@ -22,6 +22,9 @@ type Provenance struct {
 	GraphVersion uint64 `json:"graph_version"`
 	// LastNode is the highest node number that training saw.
 	LastNode uint32 `json:"last_node"`
+	// Partitions is how many the parameters were cut into, to be trained from disk. Another number gives vectors as
+	// good, but not the same.
+	Partitions int `json:"partitions,omitempty"`
 	// Aligned says that the vectors were brought into the space of those that they replaced.
 	Aligned bool `json:"aligned,omitempty"`
 }
@@ -56,6 +59,10 @@ func WhyNoVector(s *kv.Snapshot, property string, node uint32) string {
 		return "it is a hyperedge"
 	case len(p.Selection.Labels) > 0 && !slices.ContainsFunc(labels, chosen):
 		return "the embedding covers only the labels " + strings.Join(p.Selection.Labels, ", ")
+	case p.Method == "metapath2vec":
+		return "when the embedding was made, no walk along its metapaths reached it"
+	case p.Method == "temporal":
+		return "when the embedding was made, it had no edge with a time to follow"
 	case len(p.Selection.Types) > 0:
 		return "when the embedding was made, it had no edge to follow of the types " + strings.Join(p.Selection.Types, ", ")
 	}

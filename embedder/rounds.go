@@ -59,9 +59,7 @@ type sharedRow struct {
 
 // newTrainer makes a trainer for tasks that list at most taskRows rows.
 func newTrainer(rows, dim, taskRows, threads int) *trainer {
-	// A round should touch a small share of the rows, or its tasks would too often miss each other's updates.
-	size := min(max(int(math.Sqrt(float64(rows)))/16, 1), maxRoundSize)
-	size = 1 << (bits.Len(uint(size)) - 1)
+	size := roundSize(rows)
 	return &trainer{
 		table:     vec.NewTable(rows+size*min(taskRows, rows), dim),
 		rows:      uint32(rows),
@@ -69,6 +67,18 @@ func newTrainer(rows, dim, taskRows, threads int) *trainer {
 		threads:   threads,
 		planners:  make([]planner, threads),
 	}
+}
+
+// roundSize keeps a round to a small share of the rows, or its tasks would too often miss each other's updates.
+func roundSize(rows int) int {
+	size := min(max(int(math.Sqrt(float64(rows)))/16, 1), maxRoundSize)
+	return 1 << (bits.Len(uint(size)) - 1)
+}
+
+// trainerBytes is about what a trainer takes beside its parameters: the copies, and the plans of a batch.
+func trainerBytes(rows int64, dim int) int64 {
+	const taskRows = 512
+	return int64(roundSize(int(rows)))*min(taskRows, rows)*4*int64(vec.Stride(dim)) + batchTasks*taskRows*12
 }
 
 const (

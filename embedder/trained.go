@@ -11,12 +11,12 @@ import (
 
 	"github.com/cairn/cairn/index"
 	"github.com/cairn/cairn/kv"
-	"github.com/cairn/cairn/walkers"
 )
 
 // trained is a [model] by node, ready to be stored.
 type trained struct {
 	vectors kv.Vectors
+	onDisk  *keptRows // in place of vectors
 	metric  kv.Metric
 	stored  []byte
 	groups  []int64
@@ -38,46 +38,87 @@ var ErrDiverged = errors.New("training diverged or collapsed; try a lower learni
 // maxSquaredLength is far beyond any vector that has converged.
 const maxSquaredLength = 1e8
 
-// pack turns the model into vectors of the nodes in keep. It uses up the model.
-func (m *model) pack(graph *walkers.Graph, keep func(node uint32) bool) (t *trained, err error) {
+// pack turns the model into vectors by node, without those of hyperedges. It uses up the model.
+func (m *model) pack(ctx context.Context, j *job) (t *trained, err error) {
 	t = &trained{metric: cmp.Or(m.metric, kv.Cosine), stored: m.stored}
 	for _, s := range m.sides { // First, since a side may lie in the main rows' spare halves.
-		vectors, err := s.rows.packInto(nil, graph, keep)
+		kept, err := s.rows.sift(ctx, j)
 		if err != nil {
 			return nil, err
 		}
-		t.sides = append(t.sides, trainedSide{s, vectors})
+		t.sides = append(t.sides, trainedSide{s, kept.into(make([]float32, 0, len(kept.nodes)*s.rows.dim))})
+		t.sides[len(t.sides)-1].rows = &model{metric: s.rows.metric}
 	}
-	if t.vectors, err = m.packInto(m.data[:0], graph, keep); err != nil {
+	kept, err := m.sift(ctx, j)
+	if err != nil {
 		return nil, err
 	}
-	distinct := false
-	for i, node := range t.vectors.Nodes {
-		distinct = distinct || !slices.Equal(t.vectors.Row(i), t.vectors.Row(0))
-		if vertex, _ := m.rowOf(graph, node); m.groups != nil {
-			t.groups = append(t.groups, int64(m.groups[vertex]))
-		}
-	}
-	if count := len(t.vectors.Nodes); count > 2 && !distinct || count == 0 {
+	if count := len(kept.nodes); count > 2 && !kept.distinct || count == 0 {
 		return nil, ErrDiverged
+	}
+	for i := 0; i < len(kept.vertices) && m.groups != nil; i++ {
+		t.groups = append(t.groups, int64(m.groups[kept.vertices[i]]))
+	}
+	if m.file != nil {
+		t.onDisk = kept
+	} else {
+		t.vectors = kept.into(m.data[:0])
 	}
 	return t, nil
 }
 
-func (m *model) packInto(room []float32, graph *walkers.Graph, keep func(node uint32) bool) (kv.Vectors, error) {
-	vectors := kv.Vectors{Dim: m.dim, Data: room}
-	for vertex, learned := range m.learned {
-		node, row := m.node(graph, uint32(vertex)), m.row(uint32(vertex))
-		if !learned || !keep(node) {
-			continue
+// sift returns the rows that are worth storing, and fails if any has diverged.
+func (m *model) sift(ctx context.Context, j *job) (*keptRows, error) {
+	count, isNode, size := len(m.learned), j.snapshot.NodeSet().Contains, max(1, blockBytes/4/m.dim)
+	kept := &keptRows{model: m, nodes: make([]uint32, 0, count), vertices: make([]uint32, 0, count)}
+	var room, first []float32
+	for from := 0; from < count; from += size {
+		b, err := m.block(from, min(from+size, count), &room)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
 		}
-		if length := float64(f32.SumOfSquares(row)); !(length < maxSquaredLength) {
-			return kv.Vectors{}, ErrDiverged
-		} else if length > 0 { // A factorisation can leave a vertex out.
-			vectors.Nodes, vectors.Data = append(vectors.Nodes, node), append(vectors.Data, row...)
+		for vertex := b.first; vertex < b.end; vertex++ {
+			if !m.learned[vertex] || !isNode(m.node(j.graph, vertex)) {
+				continue
+			}
+			if length := float64(f32.SumOfSquares(b.row(vertex))); !(length < maxSquaredLength) {
+				return nil, ErrDiverged
+			} else if length == 0 { // A factorisation can leave a vertex out.
+				continue
+			}
+			if first == nil {
+				first = slices.Clone(b.row(vertex))
+			}
+			kept.distinct = kept.distinct || !slices.Equal(first, b.row(vertex))
+			kept.nodes, kept.vertices = append(kept.nodes, m.node(j.graph, vertex)), append(kept.vertices, vertex)
 		}
 	}
-	return vectors, nil
+	return kept, nil
+}
+
+// into appends the rows of a model in memory to room, which may be the model's own.
+func (k *keptRows) into(room []float32) kv.Vectors {
+	for _, vertex := range k.vertices {
+		room = append(room, k.model.row(vertex)...)
+	}
+	return kv.Vectors{Nodes: k.nodes, Dim: k.model.dim, Data: room}
+}
+
+func (t *trained) source() kv.VectorSource {
+	if t.onDisk != nil {
+		return t.onDisk
+	}
+	return t.vectors
+}
+
+// bytes is the memory that it holds.
+func (t *trained) bytes() int64 {
+	nodes, _ := t.source().Shape()
+	held := 4*int64(cap(t.vectors.Data)) + vertexBytes*int64(len(nodes))
+	for _, s := range t.sides {
+		held += 4 * int64(cap(s.vectors.Data))
+	}
+	return held
 }
 
 func (r *request) store(ctx context.Context, draft *kv.Draft, property string, provenance Provenance, t *trained) error {
@@ -85,8 +126,11 @@ func (r *request) store(ctx context.Context, draft *kv.Draft, property string, p
 	if err != nil {
 		return err
 	}
-	info := kv.VectorInfo{Dim: t.vectors.Dim, Metric: cmp.Or(r.metric, t.metric), Provenance: record, Companion: r.companion}
-	if err := r.storeColumn(ctx, draft, info, t.vectors, true); err != nil {
+	r.job.reclaim()
+	_, dim := t.source().Shape()
+	work := index.Work{Threads: r.job.threads, MemoryBytes: r.job.memory - t.bytes(), Scratch: draft.Scratch, Progress: r.job.progress}
+	info := kv.VectorInfo{Dim: dim, Metric: cmp.Or(r.metric, t.metric), Provenance: record, Companion: r.companion}
+	if err := storeColumn(ctx, draft, work, info, t.source(), !r.noIndex); err != nil {
 		return err
 	}
 	if err := cmp.Or(draft.SetCompanion(t.groups), draft.SetModel(t.stored)); err != nil {
@@ -94,17 +138,19 @@ func (r *request) store(ctx context.Context, draft *kv.Draft, property string, p
 	}
 	for _, s := range t.sides {
 		info := kv.VectorInfo{Dim: s.vectors.Dim, Metric: cmp.Or(s.rows.metric, kv.Cosine)}
-		if err := r.storeColumn(ctx, draft.Side(sideProperty(property, s.name)), info, s.vectors, s.indexed); err != nil {
+		if err := storeColumn(ctx, draft.Side(sideProperty(property, s.name)), work, info, s.vectors, s.indexed && !r.noIndex); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *request) storeColumn(ctx context.Context, draft *kv.Draft, info kv.VectorInfo, vectors kv.Vectors, indexed bool) error {
-	if err := draft.SetVectors(ctx, info, vectors, r.resources.Progress); err != nil || r.noIndex || !indexed || len(vectors.Nodes) == 0 {
+func storeColumn(ctx context.Context, draft *kv.Draft, work index.Work, info kv.VectorInfo, vectors kv.VectorSource, indexed bool) error {
+	nodes, _ := vectors.Shape()
+	if err := draft.SetVectors(ctx, info, vectors, work.Progress); err != nil || !indexed || len(nodes) == 0 {
 		return err
 	}
-	work := index.Work{Threads: r.resources.Threads, Progress: r.resources.Progress}
+	// A training is not to be lost to an estimate that was a little low.
+	work.MemoryBytes = max(work.MemoryBytes, index.VectorNeeds(len(nodes), info.Dim).LeastMemory)
 	return draft.SetIndex(index.VectorBuilder(ctx, work, info.Metric, vectors))
 }

@@ -2,6 +2,7 @@ package embedder
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/tphakala/simd/f32"
@@ -38,8 +39,10 @@ func newTraining(ctx context.Context, j *job, dim, taskRows int) (*trainer, *mod
 
 // addContexts adds to each vector of a model from [newTraining] its context: they are two noisy estimates of one place.
 func (m *model) addContexts(ctx context.Context, j *job) error {
-	contexts := m.spare()
-	return j.eachVertex(ctx, func(vertex uint32) { f32.Add(m.row(vertex), m.row(vertex), contexts.row(vertex)) })
+	return m.editWith(ctx, j, m.spare(), func(_ uint32, center, context []float32) error {
+		f32.Add(center, center, context)
+		return nil
+	})
 }
 
 // begin readies the task at a position among total, with a rate that falls to zero.
@@ -51,13 +54,15 @@ func (t *task) begin(seed uint64, rate float64, position, total int64) {
 // walkTasks makes a task of each walk of a wave.
 type walkTasks struct {
 	walkGoal
-	seed  uint64
-	rate  float64
-	total int64
-	wave  *walkers.Wave
+	seed    uint64
+	rate    float64
+	total   int64
+	wave    *walkers.Wave
+	skipped int // of the wave's walks, which a checkpoint already holds
 }
 
 func (w *walkTasks) draw(index int, t *task) {
+	index += w.skipped
 	t.begin(w.seed, w.rate, w.wave.First+int64(index), w.total)
 	w.list(w.wave.Walk(index), t)
 }
@@ -77,19 +82,47 @@ func trainOnWalks(ctx context.Context, j *job, plan walkers.Plan, goal walkGoal,
 		starter.begin(m)
 	}
 	tasks := &walkTasks{walkGoal: goal, seed: j.seed, rate: rate, total: corpus.Len()}
+	stage, err := j.newStage(ctx, tasks.total, tr.store())
+	if err != nil {
+		return nil, err
+	}
 	meter := progress.Start(j.progress, "training", tasks.total)
 	return m, corpus.Stream(ctx, func(wave *walkers.Wave) error {
 		defer meter.Add(wave.Len())
 		for i := range wave.Len() {
-			if walk := wave.Walk(i); len(walk) > 1 {
-				for _, vertex := range walk {
-					m.learned[vertex] = true
-				}
-			}
+			markLearned(m.learned, wave.Walk(i))
 		}
-		tasks.wave = wave
-		return tr.run(ctx, tasks, wave.Len())
+		tasks.wave, tasks.skipped = wave, int(min(max(stage.resumeAt-wave.First, 0), int64(wave.Len())))
+		if err := tr.run(ctx, tasks, wave.Len()-tasks.skipped); err != nil {
+			return err
+		}
+		return stage.reached(ctx, wave.First+int64(wave.Len()))
 	})
+}
+
+func markLearned(learned []bool, record []uint32) {
+	for i := 0; i < len(record) && len(record) > 1; i++ {
+		learned[record[i]] = true
+	}
+}
+
+// walkPasses is the [course.write] of a plan: in each pass, one walk from each start.
+func (j *job) walkPasses(plan walkers.Plan) func(context.Context, int, func([]uint32) error) error {
+	return func(ctx context.Context, pass int, add func([]uint32) error) error {
+		plan.Walks, plan.Seed = 1, uint64(random.New(j.seed, taskStream, uint64(pass)))
+		corpus, err := j.graph.Walks(ctx, plan)
+		if err != nil {
+			return err
+		}
+		meter := progress.Start(j.progress, fmt.Sprint("walking for pass ", pass+1), corpus.Len())
+		return corpus.Stream(ctx, func(wave *walkers.Wave) (err error) {
+			for i := 0; i < wave.Len() && err == nil; i++ {
+				err = add(wave.Walk(i))
+			}
+			meter.Add(wave.Len())
+			return err
+		})
+	}
 }
 
 // frequencies counts the visits to each vertex in one walk from each.

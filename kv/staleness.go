@@ -8,6 +8,9 @@ import "github.com/RoaringBitmap/roaring/v2"
 // trained is false for a side, which ages with its owner.
 func (c column) trained() bool { return len(c.Provenance) > 0 && c.SideOf == "" }
 
+// EdgeWrites counts the edges that have ever been added, changed or removed.
+func (s *Snapshot) EdgeWrites() uint64 { return s.state.edgeWrites }
+
 // Rewired returns the nodes whose edges have changed since the embedding in property was trained, or since
 // [Tx.MarkPlaced] named them. The caller may modify the set.
 func (s *Snapshot) Rewired(property string) *roaring.Bitmap {

@@ -16,9 +16,11 @@ const lineFloats = 16
 
 // NewTable returns a table of zeros.
 func NewTable(rows, dim int) Table {
-	stride := (dim + lineFloats - 1) / lineFloats * lineFloats
-	return Table{memory.Huge(memory.Aligned[float32](rows * stride)), stride}
+	return Table{memory.Huge(memory.Aligned[float32](rows * Stride(dim))), Stride(dim)}
 }
+
+// Stride returns the length of a row with its padding.
+func Stride(dim int) int { return (dim + lineFloats - 1) / lineFloats * lineFloats }
 
 // Row returns a row with its padding.
 func (t Table) Row(row uint32) []float32 { return t.Data[int(row)*t.Stride:][:t.Stride:t.Stride] }
