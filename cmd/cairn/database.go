@@ -24,6 +24,7 @@ type database interface {
 	Similar(context.Context, service.Search) (service.Answer, error)
 	SimilarEach(context.Context, service.Criteria, iter.Seq2[query.Target, error], func(service.Answer) error) error
 	Score(context.Context, service.Scoring) (service.Scores, error)
+	Query(context.Context, service.Query) (service.Result, error)
 
 	Import(context.Context, service.Import, progress.Func) (service.Imported, error)
 	Embed(context.Context, service.Embedding, progress.Func) (service.Embedded, error)

@@ -68,6 +68,7 @@ By default only this machine can connect. Any other address needs a token, which
 	flags.IntVar(&f.Limits.K, "max-k", f.Limits.K, "the most hits of one search")
 	flags.IntVar(&f.Limits.Rows, "max-rows", f.Limits.Rows, "the most rows of one answer")
 	flags.Var(sizeLimit{(*byteSize)(&f.Limits.ResultBytes)}, "max-result", "the largest answer")
+	flags.Var(sizeLimit{(*byteSize)(&f.Limits.QueryBytes)}, "max-query-memory", "the most memory that one query may work in")
 	flags.Var(sizeLimit{(*byteSize)(&f.Limits.BodyBytes)}, "max-body", "the largest JSON request")
 	flags.Var(sizeLimit{(*byteSize)(&f.Limits.UploadBytes)}, "max-upload", "the most that the files of one import may hold")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")

@@ -114,3 +114,21 @@ func inPieces[T any](items iter.Seq2[T, error], send func([]T) error) error {
 		}
 	}
 }
+
+// Query is [service.Local.Query], but runs the query at once.
+func (c *Client) Query(ctx context.Context, request service.Query) (service.Result, error) {
+	table, err := call[service.Table](ctx, c, http.MethodPost, "query", request)
+	rows := func(yield func([]any, error) bool) {
+		for _, encoded := range table.Rows {
+			value, err := service.ParseValue(encoded)
+			row, _ := value.([]any)
+			if err == nil && len(row) != len(table.Columns) {
+				err = fmt.Errorf("%s gave a row of %d values for %d columns", c.base, len(row), len(table.Columns))
+			}
+			if !yield(row, err) || err != nil {
+				return
+			}
+		}
+	}
+	return service.Result{Columns: table.Columns, Rows: rows, Notes: func() []string { return table.Notes }}, err
+}

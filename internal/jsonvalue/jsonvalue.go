@@ -23,17 +23,12 @@ const (
 // Append writes a stored value so that [Decode] gives it back.
 func Append(to []byte, value any) (_ []byte, err error) {
 	switch typed := value.(type) {
+	case int64:
+		return strconv.AppendInt(to, typed, 10), nil
 	case float64:
 		return AppendFloat(to, typed), nil
 	case []any:
-		to = append(to, '[')
-		for i := 0; i < len(typed) && err == nil; i++ {
-			if i > 0 {
-				to = append(to, ',')
-			}
-			to, err = Append(to, typed[i])
-		}
-		return append(to, ']'), err
+		return AppendList(to, typed, Append)
 	case time.Time:
 		value = map[string]any{TimeKey: value}
 	case []float32:
@@ -43,6 +38,18 @@ func Append(to []byte, value any) (_ []byte, err error) {
 	}
 	encoded, err := json.Marshal(value)
 	return append(to, encoded...), err
+}
+
+// AppendList writes a list, whose items each has to write.
+func AppendList(to []byte, list []any, each func([]byte, any) ([]byte, error)) (_ []byte, err error) {
+	to = append(to, '[')
+	for i := 0; i < len(list) && err == nil; i++ {
+		if i > 0 {
+			to = append(to, ',')
+		}
+		to, err = each(to, list[i])
+	}
+	return append(to, ']'), err
 }
 
 // AppendFloat writes a finite number so that it does not read as an integer.

@@ -4,15 +4,19 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/cairn/cairn/kv"
 	"github.com/cairn/cairn/kv/graphio"
+	"github.com/cairn/cairn/query"
 )
 
 // An Error is a failure in JSON. For [errors.Is], it keeps its kind across the network.
 type Error struct {
 	Message string `json:"error"`
 	Code    string `json:"code" doc:"The kind of failure, such as invalid or no_node."`
+	Line    int    `json:"line,omitempty" doc:"With column, the place of a fault in a query, from 1."`
+	Column  int    `json:"column,omitempty"`
 }
 
 // The kinds of failure that only a server has.
@@ -60,24 +64,32 @@ var kinds = []struct {
 func Describe(err error) (*Error, int) {
 	for _, kind := range kinds {
 		if errors.Is(err, kind.err) {
-			return &Error{err.Error(), kind.code}, kind.status
+			described := &Error{Message: err.Error(), Code: kind.code}
+			if fault, is := errors.AsType[*query.Error](err); is {
+				described.Line, described.Column = fault.Line, fault.Column
+			}
+			return described, kind.status
 		}
 	}
 	if _, inFile := errors.AsType[*graphio.Error](err); inFile {
 		return Describe(Failure(kv.ErrInvalid, err.Error()))
 	}
-	return &Error{err.Error(), "internal"}, http.StatusInternalServerError
+	return &Error{Message: err.Error(), Code: "internal"}, http.StatusInternalServerError
 }
 
 // Failure returns an error of the given kind, with a message that stands alone.
 func Failure(kind error, message string) error {
 	described, _ := Describe(kind)
-	return &Error{message, described.Code}
+	return &Error{Message: message, Code: described.Code}
 }
 
 func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error {
+	if e.Line > 0 {
+		_, message, _ := strings.Cut(e.Message, ": ")
+		return &query.Error{Line: e.Line, Column: e.Column, Message: message}
+	}
 	for _, kind := range kinds {
 		if kind.code == e.Code {
 			return kind.err

@@ -56,7 +56,7 @@ func decodeOther(parsed any) (any, error) {
 	if !isObject {
 		return nil, refusal.Errorf("the integer %.80s does not fit in 64 bits; put it in quotes", parsed)
 	}
-	return object, decodeMembers(object)
+	return decodeObject(object)
 }
 
 func appendObject(to []byte, object map[string]any) (_ []byte, err error) {
@@ -66,7 +66,7 @@ func appendObject(to []byte, object map[string]any) (_ []byte, err error) {
 			to = append(to, ',')
 		}
 		to, _ = jsonvalue.Append(to, name) // A string always encodes.
-		if to, err = jsonvalue.Append(append(to, ':'), object[name]); err != nil {
+		if to, err = AppendValue(append(to, ':'), object[name]); err != nil {
 			return nil, err
 		}
 	}

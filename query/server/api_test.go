@@ -35,6 +35,21 @@ func TestSearchesAndScores(t *testing.T) {
 	f.call("POST /v1/score", `{"links": [{"nodes": ["dune", "emma"]}, {"nodes": ["dune", "dun"]}]}`).has(`[{"score":0},{"missing":{`, `"no_node"`)
 }
 
+func TestQueries(t *testing.T) {
+	f := serve(t, server.Options{})
+	f.call("POST /v1/query", `{"query": "MATCH (b:Book) WHERE b.price > $least RETURN b.id AS id, b.price / 5.0 AS fifth ORDER BY id", "params": {"least": 5}}`).
+		is(`{"columns": ["id", "fifth"], "rows": [["dune", 2.0], ["solaris", 6.0]]}`)
+	f.call("POST /v1/query", `{"query": "MATCH (b:Bok) RETURN b"}`).is(`{"columns": ["b"], "rows": [], "notes": ["the database has no label \"Bok\""]}`)
+	f.call("POST /v1/query", `{"query": "MATCH (b:Book) RETURN b", "limit": 1}`).
+		is(`{"columns": ["b"], "rows": [[{"$node": {"id": "dune", "labels": ["Book"], "properties": {"price": 10}}}]]}`)
+	f.call("POST /v1/query", `{"query": "MATCH p = ()-[e]->({id: 'dune'}) RETURN p, e"}`).has(`{"$path":{"nodes":[{"id":"ana"`, `{"$edge":{"id":`)
+	const values = `[null, 9007199254740993, {"a": {"$vector": [1]}, "b": 1.0}, {"$map": {"$time": "never"}}]`
+	f.call("POST /v1/query", `{"query": "RETURN $v AS v", "params": {"v": `+values+`}}`).is(`{"columns": ["v"], "rows": [[` + values + `]]}`)
+	refused := f.call("POST /v1/query", `{"query": "MATCH (n)\n  DELETE n"}`)
+	refused.fails(400, "invalid", "DELETE")
+	testgraph.Equal(t, "has the place", strings.Contains(refused.body, `"line":2,"column":3`), true)
+}
+
 func TestBadRequestsAreNamed(t *testing.T) {
 	f := serve(t, server.Options{})
 	for request, words := range map[string]string{

@@ -16,6 +16,8 @@ type Limits struct {
 	BodyBytes, UploadBytes int64
 	// ResultBytes bounds the answer to a search, query or read.
 	ResultBytes int64
+	// QueryBytes bounds the memory in which a query sorts, groups and builds values.
+	QueryBytes int64
 	// K bounds the hits of one search.
 	K int
 	// Rows bounds the rows of a query, the hits of a batch, and the nodes or edges of a page.
@@ -44,6 +46,7 @@ func (l Limits) withDefaults() Limits {
 		BodyBytes:   cmp.Or(l.BodyBytes, 32<<20),
 		UploadBytes: cmp.Or(l.UploadBytes, 16<<30),
 		ResultBytes: cmp.Or(l.ResultBytes, 128<<20),
+		QueryBytes:  cmp.Or(l.QueryBytes, 256<<20),
 		K:           cmp.Or(l.K, 10_000),
 		Rows:        cmp.Or(l.Rows, 1_000_000),
 		Timeout:     cmp.Or(l.Timeout, 30*time.Second),
@@ -53,7 +56,7 @@ func (l Limits) withDefaults() Limits {
 }
 
 func (l Limits) check() error {
-	if min(l.BodyBytes, l.UploadBytes, l.ResultBytes) < 0 || min(l.K, l.Rows, l.Requests) < 0 || min(l.Timeout, l.Stall) < 0 {
+	if min(l.BodyBytes, l.UploadBytes, l.ResultBytes, l.QueryBytes) < 0 || min(l.K, l.Rows, l.Requests) < 0 || min(l.Timeout, l.Stall) < 0 {
 		return refusal.Errorf("a limit must not be negative")
 	}
 	return nil

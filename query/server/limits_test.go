@@ -42,6 +42,17 @@ func TestSizeLimits(t *testing.T) {
 	f.call("GET /v1/nodes", "").has(`"next":2`)
 }
 
+func TestQueryLimits(t *testing.T) {
+	f := serve(t, server.Options{Limits: server.Limits{Rows: 5, ResultBytes: 1000, QueryBytes: 1 << 20}})
+	query := func(text string) reply { return f.call("POST /v1/query", `{"query": "`+text+`"}`) }
+	query("UNWIND range(1, 5) AS i RETURN i").has("[5]]")
+	query("UNWIND range(1, 6) AS i RETURN i").fails(422, "result_too_large", "limit of 5")
+	query("RETURN range(1, 1000)").fails(422, "result_too_large", "1000 B")
+	query("RETURN size(range(1, 1000000))").fails(400, "invalid", "memory")
+	f = serve(t, server.Options{Limits: server.Limits{Timeout: 20 * time.Millisecond}})
+	query("UNWIND range(1, 99999) AS a UNWIND range(1, 99999) AS b RETURN sum(a + b)").fails(504, "timeout", "time limit of 20ms")
+}
+
 func TestNestingAndFileLimits(t *testing.T) {
 	f := serve(t, server.Options{})
 	nested := func(depth int) string {

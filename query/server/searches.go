@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/internal/service"
@@ -12,6 +14,7 @@ func (h *Handler) addSearches() {
 	route(h, "POST /v1/similar", "Find the nodes that are most like some nodes or a vector", h.similar)
 	route(h, "POST /v1/similar/batch", "Run many searches in one snapshot", h.similarBatch)
 	route(h, "POST /v1/score", "Say how likely some edges or hyperedges are", h.local.Score)
+	route(h, "POST /v1/query", "Run a read-only Cypher query", h.query)
 }
 
 func (h *Handler) checkHits(criteria *service.Criteria, searches int) error {
@@ -48,4 +51,27 @@ func (h *Handler) similarBatch(ctx context.Context, batch service.Batch) (servic
 		return nil
 	})
 	return service.Answers{Answers: answers}, err
+}
+
+func (h *Handler) query(ctx context.Context, request service.Query) (service.Table, error) {
+	request.MemoryBytes = h.limits.QueryBytes
+	result, err := h.local.Query(ctx, request)
+	if err != nil {
+		return service.Table{}, err
+	}
+	rows, size := []json.RawMessage{}, int64(0)
+	for row, err := range result.Rows {
+		if err := cmp.Or(err, h.limits.checkRows(len(rows)+1)); err != nil {
+			return service.Table{}, err
+		}
+		encoded, err := service.AppendValue(nil, row)
+		if err != nil {
+			return service.Table{}, err
+		}
+		if size += int64(len(encoded)); size > h.limits.ResultBytes {
+			return service.Table{}, h.limits.tooManyBytes()
+		}
+		rows = append(rows, encoded)
+	}
+	return service.Table{Columns: result.Columns, Rows: rows, Notes: result.Notes()}, nil
 }
