@@ -130,5 +130,5 @@ func (c *Client) Query(ctx context.Context, request service.Query) (service.Resu
 			}
 		}
 	}
-	return service.Result{Columns: table.Columns, Rows: rows, Notes: func() []string { return table.Notes }}, err
+	return service.Result{Columns: table.Columns, Rows: rows, Notes: table.Notes}, err
 }

@@ -27,7 +27,7 @@ type Result struct {
 	Columns []string
 	Rows    iter.Seq2[[]any, error]
 	// Notes lists likely slips in the query.
-	Notes func() []string
+	Notes []string
 }
 
 // A Table is a whole [Result] in JSON.
@@ -55,7 +55,7 @@ func (l Local) Query(ctx context.Context, request Query) (Result, error) {
 			}
 		}
 	}
-	return Result{result.Columns, rows, result.Doubts}, nil
+	return Result{result.Columns, rows, result.Doubts()}, nil
 }
 
 // The keys of the objects that stand for what only a query returns. A map is wrapped if it could be taken for one.

@@ -73,5 +73,5 @@ func (h *Handler) query(ctx context.Context, request service.Query) (service.Tab
 		}
 		rows = append(rows, encoded)
 	}
-	return service.Table{Columns: result.Columns, Rows: rows, Notes: result.Notes()}, nil
+	return service.Table{Columns: result.Columns, Rows: rows, Notes: result.Notes}, nil
 }
