@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn"
+	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/query"
 )
 
@@ -50,17 +50,16 @@ that is a shell with history.`,
 
 // withQueries opens the database for the length of use.
 func (a *app) withQueries(path, out string, use func(queryRunner) error) error {
-	return a.withDB(path, cairn.Options{ReadOnly: true}, func(db *cairn.DB) error {
+	return a.use(path, toRead, func(db database) error {
 		return use(func(ctx context.Context, text string, params query.Params) error {
-			result, err := db.Query(ctx, text, params)
+			result, err := db.Query(ctx, service.Query{Text: text, Params: service.Props(params), MemoryBytes: int64(a.memory) / 2})
 			if err != nil {
 				return err
 			}
-			for _, doubt := range result.Doubts() {
-				a.say("note: %s", doubt)
+			for _, doubt := range result.Notes {
+				a.say("note: %s", printable(doubt))
 			}
-			result.MemoryBytes = int64(a.memory) / 2
-			return a.output(out, func(w io.Writer, format string) error { return writeResult(w, format, result.Columns, result.Rows()) })
+			return a.output(out, func(w io.Writer, format string) error { return writeResult(w, format, result.Columns, result.Rows) })
 		})
 	})
 }
