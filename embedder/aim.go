@@ -22,6 +22,7 @@ type Aim struct {
 	Vectors  [][]float32
 	Among    *roaring.Bitmap
 	Foreign  bool
+	Rescore  func(node uint32) (float32, error)
 }
 
 // Aim says which search ranks nodes as the model would. The embedding must be stored.

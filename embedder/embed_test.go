@@ -15,6 +15,9 @@ import (
 func quick(t *testing.T) (all []Method) {
 	t.Helper()
 	for _, method := range Methods() {
+		if _, needsSides := method.(Bipartite); needsSides {
+			continue
+		}
 		small, err := overlay(method, map[string]any{"dim": 16, "walks": 2, "length": 20, "q": 0.5, "samples": 100, "iterations": 5})
 		testgraph.Must(t, err)
 		all = append(all, small)

@@ -2,6 +2,7 @@ package embedder
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -97,4 +98,24 @@ func (c *column) closeness(nodes []uint32) (float32, error) {
 	return meanOfPairs(len(nodes), func(i, j int) float32 {
 		return index.Closeness(c.metric, index.Score(c.metric, vectors[i], vectors[j]))
 	}), nil
+}
+
+// once returns a function that decodes an embedding's stored bytes when they are first needed.
+func once[T any](e *embedding, decode func(stored []byte) (*T, error)) func() (*T, error) {
+	return sync.OnceValues(func() (*T, error) {
+		stored, err := e.stored()
+		if err != nil {
+			return nil, err
+		}
+		return decode(stored)
+	})
+}
+
+// decodeStored decodes stored bytes that are JSON.
+func decodeStored[T any](stored []byte) (*T, error) {
+	model := new(T)
+	if err := json.Unmarshal(stored, model); err != nil {
+		return nil, fmt.Errorf("%w: malformed model: %w", kv.ErrCorrupt, err)
+	}
+	return model, nil
 }

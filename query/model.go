@@ -1,6 +1,8 @@
 package query
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -40,6 +42,8 @@ type Aim struct {
 	Among *roaring.Bitmap
 	// Foreign says that the vectors are unlike those that are searched.
 	Foreign bool
+	// Rescore, if set, is the true score of a node, which the vectors only hint at. Higher is better.
+	Rescore func(node uint32) (float32, error)
 }
 
 // aim asks the model where to search from some nodes, and with which vectors. It completes q but for its vector, and
@@ -61,6 +65,10 @@ func (p *plan) aim(q *index.Query, from examples) (*plan, [][]float32, error) {
 	}
 	if q.Foreign = aim.Foreign; in != p || aim.Among != nil {
 		q.Among = in.common(q.Among, aim.Among)
+	}
+	if aim.Rescore != nil {
+		in = new(*in)
+		in.rescore = aim.Rescore
 	}
 	return in, aim.Vectors, nil
 }
@@ -100,4 +108,30 @@ func (p *plan) common(a, b *roaring.Bitmap) (both *roaring.Bitmap) {
 	}
 	p.byPair[pair] = both
 	return both
+}
+
+// searchRescored ranks by the model's own score: all candidates if they are few or the search is exact, and otherwise
+// those that the index puts first.
+func (p *plan) searchRescored(ctx context.Context, q index.Query) (found []index.Match, err error) {
+	const leastShortlist, shortlistEach = 2000, 10
+	k, nodes := q.K, roaring.AndNot(p.orAll(q.Among), roaring.BitmapOf(q.Except...))
+	q.K, q.Effort = max(k, int(float64(max(leastShortlist, shortlistEach*k))*cmp.Or(q.Effort, 1))), 0
+	if q.Exact || nodes.GetCardinality() <= uint64(q.K) {
+		if nodes, err = p.narrow(ctx, p.remaining, nodes); err != nil {
+			return nil, err
+		}
+		for node := range roaring.Values(nodes) {
+			found = append(found, index.Match{Node: node})
+		}
+	} else if found, err = p.search(ctx, q, nil); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(found, func(a, b index.Match) int { return cmp.Compare(a.Node, b.Node) }) // for the reads' sake
+	for i := range found {
+		if found[i].Score, err = p.rescore(found[i].Node); err != nil || ctx.Err() != nil {
+			return nil, cmp.Or(err, ctx.Err())
+		}
+	}
+	slices.SortStableFunc(found, func(a, b index.Match) int { return cmp.Compare(b.Score, a.Score) })
+	return found[:min(k, len(found))], nil
 }

@@ -20,6 +20,7 @@ type plan struct {
 	whyNot  func(s *kv.Snapshot, property string, node uint32) string
 	vectors *index.Vectors
 	model   Model // nil if the metric is all there is
+	rescore func(node uint32) (float32, error)
 
 	holders    *roaring.Bitmap // the nodes with a vector, once they are needed
 	candidates *roaring.Bitmap // nil for all nodes with a vector

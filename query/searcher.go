@@ -47,9 +47,13 @@ func (s *Searcher) Similar(ctx context.Context, snapshot *kv.Snapshot, search Se
 	}
 	likes := len(vectors) - len(disliked.vectors)
 	var matches []index.Match
-	if search.byNearest {
+	switch {
+	case p.rescore != nil:
+		q.Vector = vectors[0]
+		matches, err = p.searchRescored(ctx, q)
+	case search.byNearest:
 		matches, err = p.searchByNearest(ctx, q, vectors[:likes], vectors[likes:])
-	} else {
+	default:
 		q.Vector = blend(p.vectors.Info().Metric, vectors[:likes], vectors[likes:])
 		q.Foreign = q.Foreign || len(vectors) > 1
 		matches, err = p.search(ctx, q, nil)
@@ -87,6 +91,9 @@ const batchBytes = 128 << 20
 func (s *Searcher) SimilarEach(ctx context.Context, snapshot *kv.Snapshot, search Search, targets iter.Seq2[Target, error], visit func(Target, []Hit) error) error {
 	if len(search.liked)+len(search.disliked) > 0 || search.vector != nil {
 		return refusal.Errorf("the search of a batch cannot have nodes or a vector of its own")
+	}
+	if search.completing {
+		return refusal.Errorf("a batch has one node for each query, so it cannot complete hyperedges")
 	}
 	p, err := s.newPlan(ctx, snapshot, search)
 	if err != nil {
