@@ -51,8 +51,8 @@ func costsOf(dim int) costs {
 // linking is for the slots that are being linked. The last term is for their orders and the links back.
 func (c costs) linking() int64 { return c.code + linkBytes + c.tree + partWalks + 32 }
 
-// resident is for all slots, however little else is in memory: their tree, their nodes, and one more number.
-func (c costs) resident() int64 { return c.tree + 2*nodeBytes + wholeWalks }
+// resident is for all slots, however little else is in memory: their tree, their nodes, and their borders or a map back from the nodes.
+func (c costs) resident() int64 { return c.tree + 3*nodeBytes + wholeWalks }
 
 func (w Work) fits(bytes int64) bool { return w.MemoryBytes == 0 || bytes <= w.MemoryBytes }
 

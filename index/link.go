@@ -84,7 +84,7 @@ func (l *linker) add(ctx context.Context, batch []uint32) error {
 	back := make([][]uint64, l.Count>>rangeBits+1)
 	for _, slot := range batch {
 		l.linked[slot] = true
-		for _, target := range l.usedLinks(slot) {
+		for _, target := range usedLinks(l.linksOf(slot), slot) {
 			back[target>>rangeBits] = append(back[target>>rangeBits], uint64(target)<<32|uint64(slot))
 		}
 	}
@@ -93,7 +93,7 @@ func (l *linker) add(ctx context.Context, batch []uint32) error {
 		slices.Sort(pairs)
 		for len(pairs) > 0 {
 			target := uint32(pairs[0] >> 32)
-			w.slots = append(w.slots[:0], l.usedLinks(target)...)
+			w.slots = append(w.slots[:0], usedLinks(l.linksOf(target), target)...)
 			for ; len(pairs) > 0 && uint32(pairs[0]>>32) == target; pairs = pairs[1:] {
 				w.slots = append(w.slots, uint32(pairs[0]))
 			}
@@ -151,14 +151,18 @@ func (l *linker) prune(w *linkWorker, slot uint32) {
 	l.setLinks(slot, chosen[:count])
 }
 
-func (l *linker) setLinks(slot uint32, to []uint32) {
-	links := l.linksOf(slot)
+func (l *linker) setLinks(slot uint32, to []uint32) { fillLinks(l.linksOf(slot), slot, to) }
+
+func fillLinks(links *[degree]uint32, slot uint32, to []uint32) {
 	for i := copy(links[:], to); i < degree; i++ {
 		links[i] = slot
 	}
 }
 
-func (l *linker) usedLinks(slot uint32) []uint32 {
-	links := l.linksOf(slot)[:]
-	return links[:slices.Index(links, slot)]
+// usedLinks leaves out the links to the slots beside.
+func usedLinks(links *[degree]uint32, slot uint32) []uint32 {
+	if unused := slices.Index(links[:freeLinks], slot); unused >= 0 {
+		return links[:unused]
+	}
+	return links[:freeLinks]
 }

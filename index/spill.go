@@ -24,6 +24,8 @@ type part struct {
 	first, end uint32 // slots
 }
 
+func (p part) size() int { return int(p.end - p.first) }
+
 // A columnFile keeps columns for all slots in a stretch of a file, one column after the other.
 type columnFile struct {
 	file  *kv.ScratchFile
