@@ -1,8 +1,11 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/cairn/cairn/kv"
 )
@@ -20,25 +23,32 @@ const maxPathHops = 4
 
 // Why says how two nodes are connected, which is why their embeddings are alike.
 func Why(ctx context.Context, s *kv.Snapshot, a, b string) (reason Reason, err error) {
-	var sides [2]*expansion
+	var ends [2]uint32
+	var around [2]*roaring.Bitmap
 	for i, id := range []string{a, b} {
-		node, err := s.Number(id)
-		if err != nil {
+		if ends[i], err = s.Number(id); err != nil {
 			return Reason{}, err
 		}
-		sides[i] = newExpansion(s, kv.Both, nil, node)
-		if err := sides[i].grow(ctx, 1); err != nil {
+		if around[i], err = s.NeighborSet(ends[i], kv.Both); err != nil {
 			return Reason{}, err
 		}
 	}
-	shared := sides[0].nodes()
-	shared.And(sides[1].nodes())
-	shared.Remove(sides[0].start)
-	shared.Remove(sides[1].start)
+	shared := roaring.AndNot(roaring.And(around[0], around[1]), roaring.BitmapOf(ends[:]...))
 	if reason.Shared, err = s.IDs(shared); err != nil {
 		return Reason{}, err
 	}
-	path, err := meet(ctx, sides[0], sides[1])
+	var path []uint32
+	switch { // Like nodes are mostly this close, and the sets cost a hub far less than an expansion does.
+	case a == b:
+		path = ends[:1]
+	case around[0].Contains(ends[1]):
+		path = ends[:]
+	case !shared.IsEmpty():
+		path = []uint32{ends[0], shared.Minimum(), ends[1]}
+	default:
+		path, err = meet(ctx, newExpansion(s, kv.Both, nil, ends[0]), newExpansion(s, kv.Both, nil, ends[1]))
+	}
+	err = cmp.Or(err, ctx.Err())
 	reason.Path = make([]string, len(path))
 	for i := 0; i < len(path) && err == nil; i++ {
 		reason.Path[i], err = s.ID(path[i])

@@ -119,6 +119,9 @@ func lookalikesOf(ctx context.Context, s *cairn.Snapshot, in lookalikeSearch) (o
 
 func (n namer) reason(ctx context.Context, from, to string) (*namedReason, error) {
 	const weighed, named = 50, 3
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	reason, err := n.s.Why(ctx, from, to)
 	if err != nil {
 		return nil, err
