@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/cairn/cairn/internal/testgraph"
@@ -11,13 +12,15 @@ import (
 	"github.com/cairn/cairn/walkers"
 )
 
-// quick returns every method at a size that suits tests.
+// plainMethods returns the methods that take any graph. The others have tests of their own.
+func plainMethods() []Method {
+	return slices.DeleteFunc(Methods(), func(m Method) bool { return slices.Contains([]string{"bipartite", "metapath2vec", "temporal"}, m.Name()) })
+}
+
+// quick returns every plain method at a size that suits tests.
 func quick(t *testing.T) (all []Method) {
 	t.Helper()
-	for _, method := range Methods() {
-		if _, needsSides := method.(Bipartite); needsSides {
-			continue
-		}
+	for _, method := range plainMethods() {
 		small, err := overlay(method, map[string]any{"dim": 16, "walks": 2, "length": 20, "q": 0.5, "samples": 100, "iterations": 5})
 		testgraph.Must(t, err)
 		all = append(all, small)
@@ -120,7 +123,7 @@ func TestRefusals(t *testing.T) {
 func BenchmarkMethods(b *testing.B) {
 	for _, groups := range []int{100, 1000} {
 		db := testgraph.Open(b, nil, testgraph.Communities(groups, 100, 5, 0.2))
-		for _, method := range Methods() {
+		for _, method := range plainMethods() {
 			b.Run(fmt.Sprintf("%s/%d nodes", method.Name(), 100*groups), func(b *testing.B) {
 				for b.Loop() {
 					_, err := tryEmbed(b, db, method, Replace())
