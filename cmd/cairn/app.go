@@ -33,7 +33,7 @@ const maxThreads = 1024
 
 func (a *app) addFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&a.threads, "threads", runtime.GOMAXPROCS(0), "cores to use")
-	flags.Var(&a.memory, "memory", "memory to aim for, such as 512MiB")
+	flags.Var(&a.memory, "memory", "most memory for the whole process, such as 512MiB (default: 80% of the machine or container)")
 	flags.StringVar(&a.format, "format", tableFormat, "how to print results: table, csv or json")
 }
 
@@ -44,10 +44,18 @@ func (a *app) applyFlags() error {
 	if !slices.Contains([]string{tableFormat, csvFormat, jsonFormat}, a.format) {
 		return fmt.Errorf("--format must be table, csv or json, not %q", a.format)
 	}
-	if a.memory > 0 {
-		debug.SetMemoryLimit(int64(a.memory))
-	}
+	limit := a.memoryLimit()
+	debug.SetMemoryLimit(limit - min(limit/4, 96<<20)) // The program's code and what the system rounds up come on top.
 	return nil
+}
+
+func (a *app) memoryLimit() int64 { return cmp.Or(int64(a.memory), cairn.MachineMemory()/5*4) }
+
+// withResources adds the threads and the memory budget, which leaves room for garbage.
+func (a *app) withResources(options cairn.Options) *cairn.Options {
+	limit := a.memoryLimit()
+	options.Threads, options.MemoryBytes = a.threads, (limit-min(limit/4, 64<<20))/10*7
+	return &options
 }
 
 // say prints a message, as opposed to a result.
@@ -56,13 +64,14 @@ func (a *app) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(a.stderr, format+"\n", args...) // There is nowhere left to report a failure.
 }
 
+var errNeedsFolder = errors.New("this does not work by URL: stop the server, and name the database's folder")
+
 // withDB opens the database for the length of use.
 func (a *app) withDB(path string, options cairn.Options, use func(*cairn.DB) error) error {
 	if client.IsURL(path) {
-		return errors.New("this needs the database's folder, and does not work by URL; stop the server, and name the folder")
+		return errNeedsFolder
 	}
-	options.Threads, options.MemoryBytes = a.threads, int64(a.memory)/2
-	db, err := cairn.Open(path, &options)
+	db, err := cairn.Open(path, a.withResources(options))
 	if err != nil {
 		return nameServer(path, err)
 	}
@@ -74,7 +83,7 @@ func (a *app) withDB(path string, options cairn.Options, use func(*cairn.DB) err
 // view opens an existing database read-only for the length of read. Given a URL, it opens a copy from that server.
 func (a *app) view(path string, read func(*cairn.Snapshot) error) error {
 	if client.IsURL(path) {
-		return a.viewCopy(cmp.Or(a.ctx, context.Background()), path, read)
+		return a.viewCopy(a.ctx, path, read)
 	}
 	return a.withDB(path, toRead, func(db *cairn.DB) error { return db.View(read) })
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn"
+	"github.com/cairn/cairn/internal/client"
 	"github.com/cairn/cairn/kv"
 )
 
@@ -21,17 +22,18 @@ func (a *app) checkCommand() *cobra.Command {
 It needs room for a second copy, and changes nothing if the nodes, edges or vectors themselves are damaged.`,
 		Args: takesDatabase(0),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if repair {
-				options := &cairn.Options{Threads: a.threads, MemoryBytes: int64(a.memory) / 2}
-				if err := cairn.Repair(cmd.Context(), args[0], options, a.progress()); err != nil {
-					return err
+			if repair && client.IsURL(args[0]) {
+				return errNeedsFolder
+			} else if repair {
+				if err := cairn.Repair(cmd.Context(), args[0], a.withResources(cairn.Options{}), a.progress()); err != nil {
+					return nameServer(args[0], err)
 				}
 			}
-			err := a.view(args[0], func(s *cairn.Snapshot) error {
-				if err := s.Check(cmd.Context(), a.progress()); err != nil {
+			err := a.use(args[0], toRead, func(db database) error {
+				stats, err := db.Check(cmd.Context(), struct{}{}, a.progress())
+				if err != nil {
 					return err
 				}
-				stats := s.Stats()
 				a.say("%s is sound: %d nodes and %d edges", args[0], stats.Nodes, stats.Edges)
 				return nil
 			})

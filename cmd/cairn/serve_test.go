@@ -133,6 +133,7 @@ func TestServingExplainsWhatItRefuses(t *testing.T) {
 	folder, url := startServer(t)
 	mustSay(t, transcript(t.Context(), "stats DB", folder), "in use", "a server holds it", url)
 	mustSay(t, transcript(t.Context(), "stats DB", url+"/"), "status 0")
+	mustSay(t, transcript(t.Context(), "check DB --repair", url), "does not work by URL")
 	mustSay(t, transcript(t.Context(), "serve DB", url), "does not work by URL")
 	mustSay(t, transcript(t.Context(), "restore a.backup DB", url), "does not work by URL")
 	note, err := os.ReadFile(filepath.Join(folder, noteFile))
