@@ -58,10 +58,6 @@ func indexLoaded(ctx context.Context, l *Loader, work index.Work, property strin
 	if err != nil {
 		return err
 	}
-	nodes, dim := vectors.Shape()
-	data, err := vectors.Rows(0, len(nodes), new([]float32))
-	if err != nil {
-		return err
-	}
-	return l.SetIndex(property, index.VectorBuilder(ctx, work, info.Metric, kv.Vectors{Nodes: nodes, Dim: dim, Data: data}))
+	work.MemoryBytes, work.Scratch = l.FreeMemory(), l.Before().Scratch
+	return l.SetIndex(property, index.VectorBuilder(ctx, work, info.Metric, vectors))
 }

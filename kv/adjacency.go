@@ -75,7 +75,13 @@ func (s *Snapshot) Arcs(first, last uint32, direction Direction, types []string,
 			if int(arcs[0].typ) >= len(s.state.catalog.Types.list) {
 				return corrupt("adjacency key %q has an unknown edge type", key)
 			}
-			return visit(bigEndian.Uint32(key[1:]), arcs)
+			owner := bigEndian.Uint32(key[1:])
+			if s.hide != nil {
+				if arcs = slices.DeleteFunc(arcs, func(arc Arc) bool { return s.hide(owner, arc) }); len(arcs) == 0 {
+					return nil
+				}
+			}
+			return visit(owner, arcs)
 		})
 		if err != nil {
 			return err
@@ -83,6 +89,24 @@ func (s *Snapshot) Arcs(first, last uint32, direction Direction, types []string,
 	}
 	return nil
 }
+
+// Without calls read with a snapshot in which no node has the arcs that hide returns true for, so that nothing trained
+// on it can learn from them. Counts and handles are unaffected. hide must treat both arcs of an edge alike, and is
+// called from many goroutines.
+func (s *Snapshot) Without(hide func(owner uint32, arc Arc) bool, read func(*Snapshot) error) error {
+	if err := s.usable(); err != nil {
+		return err
+	}
+	view := &Snapshot{db: s.db, state: s.state, records: s.records, tx: s.tx, hide: hide}
+	if s.hide != nil {
+		view.hide = func(owner uint32, arc Arc) bool { return s.hide(owner, arc) || hide(owner, arc) }
+	}
+	defer view.ended.Store(true)
+	return read(view)
+}
+
+// HidesEdges reports whether the snapshot came from [Snapshot.Without]. Stored embeddings have then seen more than it.
+func (s *Snapshot) HidesEdges() bool { return s.hide != nil }
 
 // NeighborSet returns the numbers of a node's neighbours along edges of the given types, or of any type if none is
 // given.

@@ -40,5 +40,8 @@ func (l *Loader) tooLarge(extra int64) error {
 		"allow more memory, or load it in parts", l.options.MemoryBytes>>20, l.NewNodes(), (l.resident()+extra)*4/3>>20+1)
 }
 
-// FreeMemory returns what the load leaves of its budget at present, for building an index.
-func (l *Loader) FreeMemory() int64 { return l.spare() - l.rows.held - l.lent }
+// FreeMemory returns what the load leaves of its budget, for building an index. Edges that take much go to disk first.
+func (l *Loader) FreeMemory() int64 {
+	l.rows.limitTo(l.spare() / 8)
+	return l.spare() - l.rows.held - l.lent
+}

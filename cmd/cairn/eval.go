@@ -32,19 +32,23 @@ type evalFlags struct {
 
 func (a *app) evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "eval DB classify|links|cluster|recommend",
+		Use:   "eval DB classify|cluster|links|signs|hyperedges|recommend",
 		Short: "Measure how good embeddings are, beside simple baselines",
 		Long: `Measure how good embeddings are at a task, beside simple baselines. Nothing is stored.
 
-  classify   predict a property of nodes: accuracy, or Micro-F1 if nodes have several classes
-  links      tell held-out edges from pairs without an edge: AUC
-  cluster    group the nodes by k-means: NMI with the classes, and modularity
-  recommend  list targets for each source of edges: NDCG and recall of the held-out edges
+  classify    predict a property of nodes: accuracy, or Micro-F1 if nodes have several classes
+  cluster     group the nodes by k-means: NMI with the classes, and modularity
+  links       tell held-out edges from pairs without an edge: AUC, also by type and for new pairs
+  signs       tell held-out positive edges from negative ones: AUC
+  hyperedges  tell held-out hyperedges from ones with a member swapped: AUC
+  recommend   list targets for each source of edges: NDCG and recall of the held-out edges
 
-links and recommend train every embedding afresh without the held-out edges. All figures are percentages.`,
+The last four train every embedding afresh without what is held out, and use its method's own score.
+All figures are percentages.`,
 		Example: `  cairn eval cora.db classify --target class
   cairn eval cora.db links --property embedding --method node2vec:q=0.5,dim=64
   cairn eval cora.db classify --method deepwalk --sweep dim=16,32,64,128 --chart dim.svg
+  cairn eval mail.db links --by-time --method temporal --method deepwalk
   cairn eval shop.db recommend --type BOUGHT -k 20`,
 		Args: takesDatabase(1),
 	}
@@ -54,13 +58,14 @@ links and recommend train every embedding afresh without the held-out edges. All
 	f.set.StringArrayVar(&f.methods, "method", nil, methodHelp+"; repeatable")
 	f.set.StringVar(&f.target, "target", "", "the `property` that holds the classes, or \"label\" (default \"class\")")
 	f.set.StringArrayVar(&f.labels, "label", nil, "classify or cluster only nodes with this `label`; repeatable")
-	f.set.StringArrayVar(&f.types, "type", nil, "predict only edges of this `type`; repeatable")
+	f.set.StringArrayVar(&f.types, "type", nil, "predict only edges or hyperedges of this `type`; repeatable")
 	f.set.StringVar(&f.split.Property, "split", "", "the `property` that says train, val or test (default \"split\", if there is one)")
-	f.set.Float64Var(&f.split.Train, "train", 0, "split at random, with this `share` to train on")
+	f.set.Float64Var(&f.split.Train, "train", 0, "the `share` to train on, drawn at random unless --by-time is given")
+	f.set.BoolVar(&f.split.ByTime, "by-time", false, "train on the earliest edges, and test on the rest")
 	f.set.IntVar(&f.split.Repeats, "repeats", 0, "how many random splits or clusterings to average over")
 	f.set.IntVar(&f.clusters, "clusters", 0, "how many clusters to make (default the number of classes)")
 	f.set.IntVarP(&f.top, "top", "k", 0, "how many items to recommend (default 10)")
-	f.set.StringVar(&f.metric, "metric", "", "score pairs by cosine, the default for links, or dot, the default for recommend")
+	f.set.StringVar(&f.metric, "metric", "", "score by `cosine|dot` instead of each method's own score")
 	f.set.StringSliceVar(&f.options.Features, "features", nil, "`properties` for the feature baselines (default \"features\", if there is one)")
 	f.set.BoolVar(&f.options.NoBaselines, "no-baselines", false, "score only the embeddings")
 	f.set.BoolVar(&f.options.AllNodes, "all-nodes", false, "count a missing vector as zero, instead of leaving its node out")
@@ -96,10 +101,12 @@ func (f *evalFlags) task(name string) (eval.Task, error) {
 		task  eval.Task
 		flags string
 	}{
-		"classify":  {eval.Classify{Target: f.target, Labels: f.labels, Split: f.split}, "target label split train"},
-		"cluster":   {eval.Cluster{Target: f.target, Labels: f.labels, Clusters: f.clusters, Repeats: f.split.Repeats}, "target label clusters"},
-		"links":     {eval.Links{Types: f.types, Split: f.split, Metric: metric}, "type split train metric"},
-		"recommend": {eval.Recommend{Types: f.types, Split: f.split, Metric: metric, Top: f.top}, "type split train metric top"},
+		"classify":   {eval.Classify{Target: f.target, Labels: f.labels, Split: f.split}, "target label split train"},
+		"cluster":    {eval.Cluster{Target: f.target, Labels: f.labels, Clusters: f.clusters, Repeats: f.split.Repeats}, "target label clusters"},
+		"links":      {eval.Links{Types: f.types, Split: f.split, Metric: metric}, "type split train by-time metric"},
+		"signs":      {eval.Signs{Types: f.types, Split: f.split, Metric: metric}, "type split train by-time metric"},
+		"hyperedges": {eval.Hyperedges{Types: f.types, Split: f.split, Metric: metric}, "type split train by-time metric"},
+		"recommend":  {eval.Recommend{Types: f.types, Split: f.split, Metric: metric, Top: f.top}, "type split train by-time metric top"},
 	}
 	names := slices.Sorted(maps.Keys(tasks))
 	if !slices.Contains(names, name) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"slices"
@@ -37,6 +38,10 @@ func (a *app) report(task string, f evalFlags, run func() (eval.Result, error)) 
 func writeScores(w io.Writer, format, swept string, result eval.Result) error {
 	repeated := slices.ContainsFunc(result.Rows, func(row eval.Row) bool { return row.Deviations != nil })
 	columns := []string{"name", "kind"}
+	parted := slices.ContainsFunc(result.Rows, func(row eval.Row) bool { return row.Part != "" })
+	if parted {
+		columns = append(columns, "part")
+	}
 	if swept != "" {
 		columns = append(columns, swept)
 	}
@@ -50,6 +55,9 @@ func writeScores(w io.Writer, format, swept string, result eval.Result) error {
 			cells := []any{row.Name, "embedding"}
 			if row.Baseline {
 				cells[1] = "baseline"
+			}
+			if parted {
+				cells = append(cells, cmp.Or(row.Part, "all"))
 			}
 			if swept != "" {
 				cells = append(cells, row.Value)
@@ -71,7 +79,7 @@ func writeScores(w io.Writer, format, swept string, result eval.Result) error {
 
 func percent(figure float64) json.Number { return json.Number(strconv.FormatFloat(figure, 'f', 1, 64)) }
 
-// sweepChart shows the first metric.
+// sweepChart shows the first metric, of all that was tested.
 func sweepChart(task string, sweep eval.Sweep, result eval.Result) plot.Chart {
 	chart := plot.Chart{Title: task + ": " + result.Metrics[0] + " by " + sweep.Setting, Setting: sweep.Setting, Metric: result.Metrics[0] + " (%)"}
 	chart.Caption = strings.Join(result.Notes, " ")
@@ -79,6 +87,9 @@ func sweepChart(task string, sweep eval.Sweep, result eval.Result) plot.Chart {
 		chart.Values = append(chart.Values, cellText(value))
 	}
 	for _, row := range result.Rows {
+		if row.Part != "" {
+			continue
+		}
 		if row.Value == nil {
 			chart.Levels = append(chart.Levels, plot.Level{Name: row.Name, Figure: row.Scores[0]})
 			continue

@@ -45,7 +45,7 @@ func (task Classify) run(ctx context.Context, st *study) error {
 	if err != nil {
 		return err
 	}
-	f, err := st.gather(ctx, classes.nodes, nil)
+	f, err := st.gather(ctx, st.snapshot, classes.nodes)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (c *classification) drawFolds(split Split) error {
 
 func (c *classification) scoreAll(ctx context.Context) error {
 	if !c.NoBaselines {
-		c.entrants = append(c.entrants, entrant{baseline("degree"), c.degreeBands()})
+		c.entrants = append(c.entrants, entrant{row: baseline("degree"), points: c.degreeBands()})
 	}
 	meter := progress.Start(c.Resources.Progress, "classifying", len(c.entrants)*len(c.folds))
 	for _, e := range c.entrants {

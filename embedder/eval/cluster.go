@@ -38,7 +38,7 @@ func (task Cluster) run(ctx context.Context, st *study) error {
 	if k < 2 || k > maxClasses {
 		return refusal.Errorf("the number of clusters must be from 2 to %d, not %d", maxClasses, k)
 	}
-	f, err := st.gather(ctx, classes.nodes, nil)
+	f, err := st.gather(ctx, st.snapshot, classes.nodes)
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ type Options struct {
 // A Result is a table of scores.
 type Result struct {
 	Metrics []string
-	Rows    []Row // the embeddings in the order given, and then the baselines
+	Rows    []Row // the embeddings in the order given, and then the baselines; again for each part
 	// Notes say, in sentences, how the data was split and what was left out.
 	Notes []string
 }
@@ -49,6 +49,8 @@ type Row struct {
 	Name     string
 	Value    any // of the swept setting, or nil
 	Baseline bool
+	// Part is empty for all tested links. Otherwise it is [NewPairs], or "type " and the name of one.
+	Part string
 	// Coverage is the share of the task's nodes that it knows anything about.
 	Coverage float64
 	Scores   []float64 // by metric
@@ -114,7 +116,7 @@ func (st *study) note(format string, args ...any) {
 // score records one repeat's scores, as fractions in the order of the metrics.
 func (st *study) score(row Row, scores ...float64) {
 	at := slices.IndexFunc(st.tallies, func(t *tally) bool {
-		return t.row.Name == row.Name && t.row.Baseline == row.Baseline && fmt.Sprint(t.row.Value) == fmt.Sprint(row.Value)
+		return t.row.Name == row.Name && t.row.Baseline == row.Baseline && t.row.Part == row.Part && fmt.Sprint(t.row.Value) == fmt.Sprint(row.Value)
 	})
 	if at < 0 {
 		at, st.tallies = len(st.tallies), append(st.tallies, &tally{row: row, scores: make([][]float64, len(scores))})

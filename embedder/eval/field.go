@@ -29,17 +29,16 @@ type field struct {
 type entrant struct {
 	row    Row
 	points points
+	scorer *embedder.Scorer // its method's own, if it was trained for the occasion
 }
 
-// hider is a [walkers.Selection.Hide].
-type hider = func(from, to uint32) bool
-
-// gather reads or trains every embedding, and keeps those of the wanted nodes that can be compared. hide may be nil.
-func (st *study) gather(ctx context.Context, wanted *roaring.Bitmap, hide hider) (*field, error) {
-	all, common := make([]kv.Vectors, len(st.candidates)), wanted.Clone()
+// gather reads or trains every embedding, and keeps those of the wanted nodes that can be compared. s is the
+// study's snapshot, or one that hides some of its edges.
+func (st *study) gather(ctx context.Context, s *kv.Snapshot, wanted *roaring.Bitmap) (*field, error) {
+	all, scorers, common := make([]kv.Vectors, len(st.candidates)), make([]*embedder.Scorer, len(st.candidates)), wanted.Clone()
 	for i, c := range st.candidates {
 		var err error
-		if all[i], err = st.vectors(ctx, c, hide); err != nil {
+		if scorers[i], all[i], err = st.vectors(ctx, s, c); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.row.Name, err)
 		}
 		if !st.AllNodes {
@@ -55,36 +54,35 @@ func (st *study) gather(ctx context.Context, wanted *roaring.Bitmap, hide hider)
 	f := &field{nodes: common.ToArray()}
 	for i, c := range st.candidates {
 		c.row.Coverage = coverage(all[i].Nodes, wanted)
-		f.entrants = append(f.entrants, entrant{c.row, densePoints(all[i], f.nodes)})
+		f.entrants = append(f.entrants, entrant{c.row, densePoints(all[i], f.nodes), scorers[i]})
 	}
-	if err := st.readGraph(ctx, f, hide); err != nil || st.NoBaselines || len(st.Features) == 0 {
+	if err := st.readGraph(ctx, s, f); err != nil || st.NoBaselines || len(st.Features) == 0 {
 		return f, err
 	}
-	return f, st.addFeatureBaselines(ctx, f, wanted, hide)
+	return f, st.addFeatureBaselines(ctx, s, f, wanted)
 }
 
 func coverage(nodes []uint32, wanted *roaring.Bitmap) float64 {
 	return 100 * float64(wanted.AndCardinality(roaring.BitmapOf(nodes...))) / float64(wanted.GetCardinality())
 }
 
-func (st *study) vectors(ctx context.Context, c candidate, hide hider) (kv.Vectors, error) {
-	if c.property != "" && hide == nil {
-		return st.snapshot.Vectors(ctx, c.property)
+func (st *study) vectors(ctx context.Context, s *kv.Snapshot, c candidate) (*embedder.Scorer, kv.Vectors, error) {
+	if c.property != "" && !s.HidesEdges() {
+		stored, err := s.Vectors(ctx, c.property)
+		return nil, stored, err
 	}
 	record, resources := *c.record, st.Resources
-	if own := record.Selection.Hide; own == nil {
-		record.Selection.Hide = hide
-	} else if hide != nil {
-		record.Selection.Hide = func(from, to uint32) bool { return own(from, to) || hide(from, to) }
+	if s.HidesEdges() && record.Selection.Hide == nil { // It keeps a method from building on stored embeddings.
+		record.Selection.Hide = func(_, _ uint32) bool { return false }
 	}
 	if report := resources.Progress; report != nil {
 		resources.Progress = func(stage string, done, total int64) { report(c.row.Name+": "+stage, done, total) }
 	}
-	return embedder.Train(ctx, st.snapshot, resources, record)
+	return embedder.TrainScorer(ctx, s, resources, record)
 }
 
-func (st *study) readGraph(ctx context.Context, f *field, hide hider) error {
-	graph, err := walkers.Open(ctx, st.snapshot, walkers.Selection{Weight: walkers.Unweighted, Hide: hide}, st.Resources)
+func (st *study) readGraph(ctx context.Context, s *kv.Snapshot, f *field) error {
+	graph, err := walkers.Open(ctx, s, walkers.Selection{Weight: walkers.Unweighted}, st.Resources)
 	if err != nil {
 		return err
 	}
@@ -93,7 +91,7 @@ func (st *study) readGraph(ctx context.Context, f *field, hide hider) error {
 		f.vertices = append(f.vertices, vertex)
 	}
 	f.adjacency, err = graph.Matrix(ctx)
-	return err
+	return errors.Join(err, graph.Close())
 }
 
 // neighbors returns the vertices that the node at a place has an edge with, ascending.
@@ -103,9 +101,9 @@ func (f *field) neighbors(place int) []uint32 {
 }
 
 // addFeatureBaselines enters the nodes' features, alone and joined with DeepWalk. They do not narrow the field.
-func (st *study) addFeatureBaselines(ctx context.Context, f *field, wanted *roaring.Bitmap, hide hider) error {
+func (st *study) addFeatureBaselines(ctx context.Context, s *kv.Snapshot, f *field, wanted *roaring.Bitmap) error {
 	nodes := wanted.ToArray()
-	encoded, _, err := features.Source{Snapshot: st.snapshot, Nodes: nodes, Hide: hide}.Encode(ctx, st.Features)
+	encoded, _, err := features.Source{Snapshot: s, Nodes: nodes}.Encode(ctx, st.Features)
 	if err != nil {
 		return err
 	}
@@ -120,16 +118,16 @@ func (st *study) addFeatureBaselines(ctx context.Context, f *field, wanted *roar
 		places[place] = int(wanted.Rank(node)) - 1
 	}
 	raw := sparsePoints(encoded).pick(places).unit()
-	f.entrants = append(f.entrants, entrant{Row{Name: "features", Baseline: true, Coverage: coverage(known, wanted)}, raw})
+	f.entrants = append(f.entrants, entrant{row: Row{Name: "features", Baseline: true, Coverage: coverage(known, wanted)}, points: raw})
 
 	deepWalk := candidate{row: Row{Name: "deepwalk + features", Baseline: true}}
 	deepWalk.record = &embedder.Provenance{Method: embedder.DeepWalk{}.Name(), Seed: st.Seed}
-	walked, err := st.vectors(ctx, deepWalk, hide)
+	_, walked, err := st.vectors(ctx, s, deepWalk)
 	if errors.Is(err, kv.ErrInvalid) {
 		st.note("No DeepWalk baseline: %v.", err)
 		return nil
 	}
 	deepWalk.row.Coverage = coverage(append(known, walked.Nodes...), wanted)
-	f.entrants = append(f.entrants, entrant{deepWalk.row, points{densePoints(walked, f.nodes).unit().dense, raw.sparse}})
+	f.entrants = append(f.entrants, entrant{row: deepWalk.row, points: points{densePoints(walked, f.nodes).unit().dense, raw.sparse}})
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/cairn/cairn/embedder"
@@ -46,14 +47,14 @@ func tryRun(tb testing.TB, db *kv.DB, task Task, options Options) (result Result
 	return result, err
 }
 
-// run returns the rows by name.
+// run returns the rows by name and part.
 func run(tb testing.TB, db *kv.DB, task Task, options Options) map[string]Row {
 	tb.Helper()
 	result, err := tryRun(tb, db, task, options)
 	testgraph.Must(tb, err)
 	rows := map[string]Row{}
 	for _, row := range result.Rows {
-		rows[row.Name] = row
+		rows[strings.TrimSpace(row.Name+" "+row.Part)] = row
 	}
 	return rows
 }

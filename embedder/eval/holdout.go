@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -12,41 +13,38 @@ import (
 	"github.com/cairn/cairn/kv"
 )
 
-// A pair is a source in the high half and a target in the low, so that pairs sort as numbers.
-type pair uint64
+// A moment is the time of an edge or hyperedge, in Unix microseconds.
+type moment int64
 
-func pairOf(from, to uint32) pair { return pair(from)<<32 | pair(to) }
+// timeless is before every cut, so what has no time is always trained on.
+const timeless = moment(math.MinInt64)
 
-func (p pair) ends() (from, to uint32) { return uint32(p >> 32), uint32(p) }
-
-// undirected is the same for a pair and its reverse.
-func (p pair) undirected() pair {
-	from, to := p.ends()
-	return pairOf(min(from, to), max(from, to))
+func momentOf(arc kv.Arc) moment {
+	if arc.HasTime() {
+		return moment(arc.Time)
+	}
+	return timeless
 }
 
-// A pairSet is sorted, without repeats.
-type pairSet []pair
-
-func setOf(pairs []pair) pairSet {
-	slices.Sort(pairs)
-	return slices.Compact(pairs)
+// An edge is one that the task may ask about. It joins different nodes.
+type edge struct {
+	pair
+	id     kv.EdgeID
+	typ    string
+	weight float64
+	moment moment
+	part   part
 }
 
-func (s pairSet) has(p pair) bool {
-	_, found := slices.BinarySearch(s, p)
-	return found
-}
-
-// joins reports whether a set of undirected pairs has two nodes.
-func (s pairSet) joins(a, b uint32) bool { return s.has(pairOf(a, b).undirected()) }
-
-// edges is the pairs of different nodes that the task's edges join.
+// edges is those of a task.
 type edges struct {
-	directed, undirected pairSet
-	nodes                *roaring.Bitmap
-	// The undirected pairs that a given split marks.
-	test, validation []pair
+	list             []edge
+	directed         pairSet
+	sources, targets roaring.Bitmap
+
+	// What a given split says of the edges of any type: the undirected pairs with one held out, and those to train on.
+	held pairSet
+	kept map[kv.EdgeID]bool
 }
 
 func (st *study) readEdges(ctx context.Context, types []string, splitProperty string) (*edges, error) {
@@ -54,42 +52,53 @@ func (st *study) readEdges(ctx context.Context, types []string, splitProperty st
 	if err := refusal.CheckKnown("edge has the type", types, s.Stats().Types); err != nil {
 		return nil, err
 	}
-	e, ordinary := &edges{nodes: roaring.New()}, s.NodeSet()
-	err := s.Arcs(0, math.MaxUint32-1, kv.Out, types, func(node uint32, arcs []kv.Arc) error {
+	e, ordinary := &edges{kept: map[kv.EdgeID]bool{}}, s.NodeSet()
+	err := s.Arcs(0, math.MaxUint32-1, kv.Out, nil, func(node uint32, arcs []kv.Arc) error {
 		for _, arc := range arcs {
-			if arc.Node == node || !ordinary.Contains(node) || !ordinary.Contains(arc.Node) {
+			if arc.Node == node || !ordinary.Contains(node) {
 				continue
 			}
-			p := pairOf(node, arc.Node)
-			e.directed, e.undirected = append(e.directed, p), append(e.undirected, p.undirected())
-			e.nodes.Add(node)
-			e.nodes.Add(arc.Node)
-			if splitProperty == "" {
-				continue
+			found := edge{pairOf(node, arc.Node), arc.EdgeID(node), s.TypeOf(arc), arc.Weight, momentOf(arc), unmarked}
+			if splitProperty != "" {
+				props, err := s.EdgeProps(node, arc)
+				if err != nil {
+					return err
+				}
+				found.part = partOf(props[splitProperty])
 			}
-			props, err := s.EdgeProps(node, arc)
-			if err != nil {
-				return err
-			}
-			if part := partOf(props[splitProperty]); part == testPart {
-				e.test = append(e.test, p.undirected())
-			} else if part == validationPart {
-				e.validation = append(e.validation, p.undirected())
-			}
+			e.add(found, len(types) == 0 || slices.Contains(types, found.typ))
 		}
 		return ctx.Err()
 	})
-	e.directed, e.undirected = setOf(e.directed), setOf(e.undirected)
+	e.directed, e.held = setOf(e.directed), setOf(e.held)
 	return e, err
 }
 
-// A trial is one choice of edges to hold out, and the embeddings made without them.
+func (e *edges) add(found edge, isAsked bool) {
+	if found.part == trainPart {
+		e.kept[found.id] = true
+	} else if found.part != unmarked {
+		e.held = append(e.held, found.undirected())
+	}
+	if from, to := found.ends(); isAsked {
+		e.list, e.directed = append(e.list, found), append(e.directed, found.pair)
+		e.sources.Add(from)
+		e.targets.Add(to)
+	}
+}
+
+// A holdout is one choice of edges to hide from training, and of those among them to test.
+type holdout struct {
+	hides  func(p pair, id kv.EdgeID, at moment) bool
+	tested func(edge) bool // is asked only about hidden edges
+}
+
+// A trial is a holdout, and the embeddings made without its edges.
 type trial struct {
 	*field
-	edges  *edges
-	repeat int
-	// Both are undirected. Every edge between a hidden pair is hidden, whatever its type or direction.
-	test, hidden pairSet
+	edges       *edges
+	repeat      int
+	train, test []edge
 }
 
 // eachTrial holds out edges of the given types and calls judge, once for each repeat. share is the task's default.
@@ -102,42 +111,95 @@ func (st *study) eachTrial(ctx context.Context, types []string, split Split, sha
 	if err != nil {
 		return err
 	}
-	if split.Property != "" && len(e.test) == 0 {
-		return refusal.Errorf("no edge has %q = \"test\"", property)
-	}
+	split.Train = cmp.Or(split.Train, share)
 	for repeat := range cmp.Or(split.Repeats, 1) {
-		t := trial{edges: e, repeat: repeat}
-		if len(e.test) > 0 {
-			t.hidden, t.test = setOf(slices.Concat(e.test, e.validation)), setOf(e.test)
-			st.note("The split in %q: %d of %d linked pairs are held out.", property, len(t.hidden), len(e.undirected))
-		} else {
-			_, test, err := st.shuffled(len(e.undirected), cmp.Or(split.Train, share), repeat, "linked pairs")
-			if err != nil {
-				return err
-			}
-			t.test = setOf(pick(e.undirected, test))
-			t.hidden = t.test
-			st.note("Random splits: %d, each with %d of %d linked pairs held out.", cmp.Or(split.Repeats, 1), len(test), len(e.undirected))
-		}
-		if t.field, err = st.gather(ctx, e.nodes, t.hidden.joins); err != nil {
+		h, err := st.holdOut(e, split, property, repeat)
+		if err != nil {
 			return err
 		}
-		if err := judge(t); err != nil {
+		t := trial{edges: e, repeat: repeat}
+		for _, one := range e.list {
+			if !h.hides(one.pair, one.id, one.moment) {
+				t.train = append(t.train, one)
+			} else if h.tested(one) {
+				t.test = append(t.test, one)
+			}
+		}
+		hide := func(owner uint32, arc kv.Arc) bool {
+			return h.hides(pairOf(arc.Ends(owner)), arc.EdgeID(owner), momentOf(arc))
+		}
+		err = st.snapshot.Without(hide, func(s *kv.Snapshot) (err error) {
+			if t.field, err = st.gather(ctx, s, roaring.Or(&e.sources, &e.targets)); err != nil {
+				return err
+			}
+			return judge(t)
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// places returns where a pair's ends are in the field, if both are.
-func (f *field) places(p pair) (places [2]int, found bool) {
-	from, to := p.ends()
-	a, hasFrom := slices.BinarySearch(f.nodes, from)
-	b, hasTo := slices.BinarySearch(f.nodes, to)
-	return [2]int{a, b}, hasFrom && hasTo
+// holdOut hides, with an edge, all others between its ends, or a reverse or parallel one would give it away. Only a
+// mark or an earlier time keeps those.
+func (st *study) holdOut(e *edges, split Split, property string, repeat int) (holdout, error) {
+	isTest, all := func(one edge) bool { return one.part == testPart }, func(edge) bool { return true }
+	if slices.ContainsFunc(e.list, isTest) {
+		st.note("The split in %q holds out edges between %d pairs of nodes.", property, len(e.held))
+		return holdout{func(p pair, id kv.EdgeID, _ moment) bool { return e.held.has(p.undirected()) && !e.kept[id] }, isTest}, nil
+	} else if split.Property != "" {
+		return holdout{}, refusal.Errorf("no edge has %q = \"test\"", property)
+	}
+	var pairs pairSet
+	var moments []moment
+	for _, one := range e.list {
+		pairs, moments = append(pairs, one.undirected()), append(moments, one.moment)
+	}
+	if split.ByTime {
+		cut, err := st.cutInTime(moments, split.Train, "edges")
+		return holdout{func(_ pair, _ kv.EdgeID, at moment) bool { return at >= cut }, all}, err
+	}
+	pairs = setOf(pairs)
+	_, test, err := st.shuffled(len(pairs), split.Train, repeat, "linked pairs")
+	st.noteRandom(split, len(test), len(pairs), "linked pairs", moments)
+	hidden := setOf(pick(pairs, test))
+	return holdout{func(p pair, _ kv.EdgeID, _ moment) bool { return hidden.has(p.undirected()) }, all}, err
 }
 
-var errNothingToTest = refusal.Errorf("no held-out edge has a vector at both ends; train on a larger share of the edges")
+func (st *study) noteRandom(split Split, held, all int, what string, moments []moment) {
+	st.note("Random splits: %d, each with %d of %d %s held out.", cmp.Or(split.Repeats, 1), held, all, what)
+	if slices.ContainsFunc(moments, func(at moment) bool { return at != timeless && at != moments[0] }) {
+		st.note("These have times, so training sees the future; a split by time does not.")
+	}
+}
+
+// cutInTime returns the first moment to hold out. What happens at one moment stays together.
+func (st *study) cutInTime(moments []moment, share float64, what string) (moment, error) {
+	moments = slices.DeleteFunc(moments, func(at moment) bool { return at == timeless })
+	if slices.Sort(moments); len(moments) == 0 || moments[0] == moments[len(moments)-1] {
+		return 0, refusal.Errorf("a split by time needs %s with different times", what)
+	}
+	before, _ := slices.BinarySearch(moments, max(moments[int(float64(len(moments))*share)], moments[0]+1))
+	cut := moments[before]
+	st.note("The split by time holds out the %d of %d timed %s from %s on.",
+		len(moments)-before, len(moments), what, time.UnixMicro(int64(cut)).UTC().Format(time.RFC3339))
+	return cut, nil
+}
+
+// places returns where nodes are in the field, or nil unless all are.
+func (f *field) places(nodes ...uint32) (places []int) {
+	for _, node := range nodes {
+		place, found := slices.BinarySearch(f.nodes, node)
+		if !found {
+			return nil
+		}
+		places = append(places, place)
+	}
+	return places
+}
+
+var errNothingToTest = refusal.Errorf("nothing that is held out has a vector for all of its nodes; train on a larger share")
 
 func checkMetric(metric kv.Metric) error {
 	if metric != "" && metric != kv.Cosine && metric != kv.Dot {

@@ -1,24 +1,24 @@
 package eval
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
-	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/kv"
 )
 
-// Links tells held-out edges from as many pairs that have no edge, by how alike the ends' vectors are. It reports the
-// area under the ROC curve and the average precision. Direction is disregarded.
+// Links tells held-out edges from as many pairs that have no edge. It reports the area under the ROC curve and the
+// average precision: of all, of the [NewPairs], and of each type.
 type Links struct {
 	// Types are the edges to predict. Training sees the other types too.
 	Types []string
 	// Split defaults to one random split with 90% for training.
 	Split Split
-	// Metric is [kv.Cosine], the default, or [kv.Dot].
+	// Metric is [kv.Cosine] or [kv.Dot]. By default each method gives its own score.
 	Metric kv.Metric
 }
 
@@ -28,63 +28,64 @@ func (task Links) run(ctx context.Context, st *study) error {
 	}
 	st.metrics = []string{"auc", "average_precision"}
 	return st.eachTrial(ctx, task.Types, task.Split, 0.9, func(t trial) error {
-		linked, unlinked, err := st.testPairs(ctx, t)
+		questions, err := st.askForLinks(ctx, t)
 		if err != nil {
 			return err
 		}
-		pairs := slices.Concat(linked, unlinked)
-		judge := func(row Row, score func(a, b int) float64) {
-			scores := make([]float64, len(pairs))
-			st.team.EachRow(len(pairs), func(i int) { scores[i] = score(pairs[i][0], pairs[i][1]) })
-			auc, precision := separation(scores, len(linked))
-			st.score(row, auc, precision)
+		counts := []count{
+			{"common neighbours", func(q question) float64 { return t.adamicAdar(q.places[0], q.places[1]) }},
+			{"degree", func(q question) float64 {
+				return float64(len(t.neighbors(q.places[0]))) * float64(len(t.neighbors(q.places[1])))
+			}},
 		}
-		for _, e := range t.entrants {
-			judge(e.row, e.points.under(cmp.Or(task.Metric, kv.Cosine)).dot)
+		if slices.ContainsFunc(questions, func(q question) bool { return !q.isNew }) {
+			counts = append(counts, count{"edges in training", func(q question) float64 { return t.edgesBetween(q.places[0], q.places[1]) }})
 		}
-		if !st.NoBaselines {
-			judge(baseline("common neighbours"), t.adamicAdar)
-			judge(baseline("degree"), func(a, b int) float64 { return float64(len(t.neighbors(a))) * float64(len(t.neighbors(b))) })
-		}
-		return ctx.Err()
+		return st.tellApart(ctx, t.field, task.Metric, questions, counts)
 	})
 }
 
-// testPairs returns the places of the held-out pairs, and for each a random pair without an edge. Its ends have the
-// same labels, or else telling a user from a product would pass for predicting links.
-func (st *study) testPairs(ctx context.Context, t trial) (linked, unlinked [][2]int, err error) {
-	kinds, peers := make([]string, len(t.nodes)), map[string][]int{}
-	for place, node := range t.nodes {
-		labels, err := st.snapshot.Labels(node)
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, nil, err
-		}
-		kinds[place] = strings.Join(labels, "\x00")
-		peers[kinds[place]] = append(peers[kinds[place]], place)
+// askForLinks asks once about each held-out pair and type, and for each about a random pair without an edge. Its ends
+// are of the same kinds, or else telling a user from a product would pass for predicting links.
+func (st *study) askForLinks(ctx context.Context, t trial) (questions []question, _ error) {
+	side := &t.edges.sources
+	if side.Intersects(&t.edges.targets) {
+		side = roaring.New()
 	}
-	const attempts = 100
-	r := st.random(pairStream, t.repeat)
-	for _, p := range t.test {
-		ends, found := t.places(p)
-		if !found {
+	peers, err := st.peers(ctx, t.field, side)
+	if err != nil {
+		return nil, err
+	}
+	r, asked := st.random(pairStream, t.repeat), map[edge]bool{}
+	for _, one := range t.test {
+		ends, link := t.places(one.ends()), edge{pair: one.undirected(), typ: one.typ}
+		if ends == nil || asked[link] {
 			continue
 		}
-		linked = append(linked, ends)
-		left, right := peers[kinds[ends[0]]], peers[kinds[ends[1]]]
+		q := question{places: ends, typ: one.typ, isTrue: true, isNew: t.edgesBetween(ends[0], ends[1]) == 0}
+		questions, asked[link] = append(questions, q), true
+		left, right := peers[ends[0]], peers[ends[1]]
 		for range attempts {
-			if a, b := left[r.IntN(len(left))], right[r.IntN(len(right))]; a != b && !t.edges.undirected.joins(t.nodes[a], t.nodes[b]) {
-				unlinked = append(unlinked, [2]int{a, b})
+			if a, b := left[r.IntN(len(left))], right[r.IntN(len(right))]; a != b && !t.edges.directed.eitherWay(t.nodes[a], t.nodes[b]) {
+				q.places, q.isTrue = []int{a, b}, false
+				questions = append(questions, q)
 				break
 			}
 		}
 	}
-	switch {
-	case len(linked) == 0:
-		return nil, nil, errNothingToTest
-	case len(unlinked) == 0:
-		return nil, nil, refusal.Errorf("nearly every pair of nodes has an edge, so there is nothing to tell edges from")
+	if len(questions) > 0 && len(questions) == len(asked) {
+		return nil, refusal.Errorf("nearly every pair of nodes has an edge, so there is nothing to tell edges from")
 	}
-	return linked, unlinked, nil
+	return questions, nil
+}
+
+// edgesBetween counts the training edges that join two places.
+func (f *field) edgesBetween(a, b int) float64 {
+	neighbors, counts := f.adjacency.Row(int(f.vertices[a]))
+	if at, found := slices.BinarySearch(neighbors, f.vertices[b]); found {
+		return float64(counts[at])
+	}
+	return 0
 }
 
 // adamicAdar counts the neighbours that two places share, each by 1/log of its degree.

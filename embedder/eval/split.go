@@ -17,6 +17,8 @@ type Split struct {
 	Property string
 	// Train is the share to learn from, drawn at random.
 	Train float64
+	// ByTime learns from the earliest edges or hyperedges instead, and hides everything later.
+	ByTime bool
 	// Repeats is how many random splits to average over.
 	Repeats int
 }
@@ -41,7 +43,7 @@ func partOf(value any) part {
 	return map[string]part{"train": trainPart, "val": validationPart, "valid": validationPart, "validation": validationPart, "test": testPart}[text]
 }
 
-// property returns the property in which to look for a given split, or "" if the split is to be random.
+// property returns the property in which to look for a given split, or "" if the split is to be made.
 func (s Split) property() (string, error) {
 	atRandom := s.Train != 0 || s.Repeats != 0
 	switch {
@@ -49,9 +51,11 @@ func (s Split) property() (string, error) {
 		return "", refusal.Errorf("the share to train on must be above 0 and below 1, not %v", s.Train)
 	case s.Repeats < 0 || s.Repeats > maxRepeats:
 		return "", refusal.Errorf("repeats must be from 1 to %d, not %d", maxRepeats, s.Repeats)
+	case s.ByTime && (s.Property != "" || s.Repeats != 0):
+		return "", refusal.Errorf("a split by time takes only a share to train on")
 	case atRandom && s.Property != "":
 		return "", refusal.Errorf("a split is either given by %q or random, with a share and repeats", s.Property)
-	case atRandom:
+	case atRandom || s.ByTime:
 		return "", nil
 	}
 	return cmp.Or(s.Property, defaultSplit), nil
@@ -73,6 +77,9 @@ func (st *study) random(purpose uint64, repeat int) *rand.Rand {
 
 // givenParts returns the part of each of nodes, or nil if the split is to be random.
 func (st *study) givenParts(split Split, nodes *roaring.Bitmap) (map[uint32]part, error) {
+	if split.ByTime {
+		return nil, refusal.Errorf("nodes have no time to split by")
+	}
 	property, err := split.property()
 	if property == "" {
 		return nil, err
