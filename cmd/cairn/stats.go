@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn"
@@ -17,14 +18,21 @@ import (
 func (a *app) statsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "stats DB",
-		Short: "Count the nodes, edges, labels, types, properties and vectors",
+		Short: "Count what a database holds, and say which methods suit it",
 		Args:  takesDatabase(0),
-		RunE:  func(_ *cobra.Command, args []string) error { return a.view(args[0], a.printStats) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.view(args[0], func(s *cairn.Snapshot) error {
+				overview, err := s.Overview(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return a.printStats(overview)
+			})
+		},
 	}
 }
 
-func (a *app) printStats(s *cairn.Snapshot) error {
-	stats := s.Stats()
+func (a *app) printStats(stats cairn.Overview) error {
 	indexed := func(property string) (notes []string) {
 		if slices.Contains(stats.Indexes, property) {
 			return []string{"indexed"}
@@ -32,7 +40,7 @@ func (a *app) printStats(s *cairn.Snapshot) error {
 		return nil
 	}
 	return a.printRecord(stats, []string{"kind", "name", "count", "notes"}, func(add addRow) (err error) {
-		row := func(kind, name string, count int64, notes ...string) {
+		row := func(kind, name string, count any, notes ...string) {
 			err = errors.Join(err, add(kind, name, count, strings.Join(notes, ", ")))
 		}
 		row("nodes", "", stats.Nodes)
@@ -50,7 +58,20 @@ func (a *app) printStats(s *cairn.Snapshot) error {
 			row("property", name, stats.Properties[name], indexed(name)...)
 		}
 		for _, name := range slices.Sorted(maps.Keys(stats.Vectors)) {
-			row("vectors", name, stats.Vectors[name].Nodes, append(describeVectors(stats.Vectors[name].VectorInfo), indexed(name)...)...)
+			vectors := stats.Vectors[name]
+			row("vectors", name, vectors.Nodes, append(describeVectors(vectors.VectorInfo), indexed(name)...)...)
+			if missing := stats.WithoutVector[name]; missing > 0 {
+				row("without vector", name, missing, "embed --update places those that it can")
+			}
+			if vectors.EdgesChanged > 0 {
+				row("edges changed", name, vectors.EdgesChanged, fmt.Sprint("since training; nodes with a stale vector: ", vectors.Stale))
+			}
+		}
+		for _, c := range stats.Checkpoints {
+			row("checkpoint", c.Property, nil, c.Method, fmt.Sprintf("%.0f%% done", 100*c.Done), humanize.IBytes(uint64(c.Bytes)), "the same embed resumes it")
+		}
+		for _, trait := range stats.Traits {
+			row("graph", trait.Name, nil, trait.Detail+"; try --method "+strings.Join(trait.Methods, " or "))
 		}
 		return err
 	})
@@ -60,6 +81,8 @@ func describeVectors(info kv.VectorInfo) []string {
 	notes := []string{fmt.Sprint(info.Dim, " dimensions"), string(info.Metric)}
 	if made, err := embedder.ProvenanceOf(info); err == nil && made != nil {
 		notes = append(notes, fmt.Sprintf("%s with seed %d", made.Method, made.Seed))
+	} else if info.SideOf != "" {
+		notes = append(notes, "part of "+info.SideOf)
 	}
 	return notes
 }
