@@ -55,6 +55,8 @@ func (Attributed) defaults() Method {
 	}
 }
 
+func (m Attributed) memory(g extent) int64 { return shapeOf(m).memory(g) + 3*g.table(m.Dim) }
+
 func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 	a, err := j.attributes(ctx, m.Features)
 	if err != nil {

@@ -20,6 +20,8 @@ func (GAE) Name() string { return "gae" }
 
 func (GAE) defaults() Method { return overlaid[GAE](Attributed{}.defaults(), GAE{Rate: 0.003}) }
 
+func (m GAE) memory(g extent) int64 { return shapeOf(m).memory(g) }
+
 func (m GAE) embed(ctx context.Context, j *job) (*model, error) {
 	return pairing{window: 1, negatives: 1}.embed(ctx, j, shapeOf(m), m.Features)
 }
@@ -32,6 +34,8 @@ type VGAE GAE
 func (VGAE) Name() string { return "vgae" }
 
 func (VGAE) defaults() Method { return VGAE(GAE{}.defaults().(GAE)) }
+
+func (m VGAE) memory(g extent) int64 { return shapeOf(m).memory(g) }
 
 func (m VGAE) embed(ctx context.Context, j *job) (*model, error) {
 	return pairing{window: 1, negatives: 1, variational: true}.embed(ctx, j, shapeOf(m), m.Features)

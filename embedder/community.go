@@ -49,6 +49,8 @@ func (Community) defaults() Method {
 	return Community{Dim: defaultDim, Communities: new(0), Resolution: new(0.0), Similarity: 1, Consensus: 50, Modularity: 50, Iterations: 50, Cohesion: new(0.3), Smoothing: new(0.5)}
 }
 
+func (c Community) memory(g extent) int64 { return 9*g.table(c.Dim)/2 + 4*g.matrix() }
+
 func (c Community) embed(ctx context.Context, j *job) (*model, error) {
 	a, err := j.symmetricAdjacency(ctx, c)
 	if err != nil {

@@ -24,6 +24,8 @@ type Report struct {
 	Updated bool `json:"updated,omitempty"`
 	// Resumed says that training went on from a checkpoint.
 	Resumed bool `json:"resumed,omitempty"`
+	// Notes say what the method ignores that may matter, such as the edges' times.
+	Notes []string `json:"notes,omitempty"`
 	// Needs is the estimate that was made before training.
 	Needs *Needs `json:"needs,omitempty"`
 }
@@ -69,6 +71,9 @@ func (r *request) embed(ctx context.Context, draft *kv.Draft, property string, m
 		return report, err
 	}
 	if err := r.open(ctx, draft.Snapshot, method); err != nil {
+		return report, err
+	}
+	if report.Notes, err = Overlooked(ctx, draft.Snapshot, method.Name(), r.selection); err != nil {
 		return report, err
 	}
 	needs, refused := r.job.plan(method, !r.noIndex)

@@ -56,6 +56,13 @@ func shapeOf(method Method) (s shape) {
 	return s
 }
 
+// memory allows for a hundred attributes at a vertex, and for the values and gradients of a whole graph or of a batch.
+func (s shape) memory(g extent) int64 {
+	const attributeBytes = 800
+	step := extent{vertices: min(g.vertices, int64(wholeBatches*encoders[s.Encoder].batch))}
+	return g.table(s.Dim) + 2*g.table(s.Hidden) + 5*g.matrix() + attributeBytes*g.vertices + 2*int64(s.Layers)*step.table(s.Hidden)
+}
+
 // A network is an encoder over a graph.
 type network struct {
 	shape

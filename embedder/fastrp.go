@@ -38,6 +38,8 @@ func (FastRP) defaults() Method {
 	}
 }
 
+func (f FastRP) memory(g extent) int64 { return 3*g.table(f.Dim) + 3*g.matrix() }
+
 func (f FastRP) embed(ctx context.Context, j *job) (*model, error) {
 	const maxPowers = 100
 	if len(f.Powers) == 0 || len(f.Powers) > maxPowers || slices.Min(f.Powers) < 0 || slices.Max(f.Powers) == 0 {

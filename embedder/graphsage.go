@@ -25,6 +25,8 @@ func (GraphSAGE) defaults() Method {
 	return overlaid[GraphSAGE](GAE{}.defaults(), GraphSAGE{Encoder: SageGCN, Window: 4, Negatives: 1, Neighbors: batchNeighbors})
 }
 
+func (m GraphSAGE) memory(g extent) int64 { return shapeOf(m).memory(g) }
+
 func (m GraphSAGE) embed(ctx context.Context, j *job) (*model, error) {
 	return pairing{window: m.Window, negatives: m.Negatives, skipGram: true}.embed(ctx, j, shapeOf(m), m.Features)
 }

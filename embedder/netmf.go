@@ -34,6 +34,11 @@ func (NetMF) defaults() Method {
 	return NetMF{Dim: defaultDim, Window: 10, Negatives: 1, Cells: 2048, Taper: new(1.0), Smoothing: new(0.5)}
 }
 
+func (n NetMF) memory(g extent) int64 {
+	cells := min(int64(max(n.Cells, n.Dim)), g.vertices)
+	return 2*cells*g.vertices + 10*cells*min(8*cells, g.vertices) + 2*g.table(n.Dim) + 2*g.matrix()
+}
+
 func (n NetMF) embed(ctx context.Context, j *job) (*model, error) {
 	a, err := j.symmetricAdjacency(ctx, n)
 	if err != nil {

@@ -31,6 +31,8 @@ func (Spectral) defaults() Method {
 	return Spectral{Dim: defaultDim, Regularization: new(0.25), Diffusion: new(8.0)}
 }
 
+func (s Spectral) memory(g extent) int64 { return 4*g.table(linalg.Oversampled(s.Dim)) + 3*g.matrix() }
+
 func (s Spectral) embed(ctx context.Context, j *job) (*model, error) {
 	const sharedSize = 2048 // A larger component is worth all threads.
 	a, err := j.symmetricAdjacency(ctx, s)

@@ -37,6 +37,8 @@ func (Status) defaults() Method {
 	return overlaid[Status](DeepWalk{}.defaults(), Status{Centrality: PageRank, Ranking: 1})
 }
 
+func (s Status) memory(g extent) int64 { return g.training(s.Dim) + 2*g.matrix() }
+
 func (s Status) embed(ctx context.Context, j *job) (*model, error) {
 	goal, err := newRanked(ctx, j, s.Centrality)
 	if err != nil {

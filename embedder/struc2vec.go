@@ -3,6 +3,7 @@ package embedder
 import (
 	"context"
 	"math"
+	"math/bits"
 
 	"github.com/tphakala/simd/f32"
 
@@ -31,6 +32,11 @@ func (Struc2Vec) Name() string { return "struc2vec" }
 
 func (Struc2Vec) defaults() Method {
 	return overlaid[Struc2Vec](DeepWalk{}.defaults(), Struc2Vec{Depth: 3, Stay: 0.3})
+}
+
+func (s Struc2Vec) memory(g extent) int64 {
+	const candidateBytes = 80 // in each layer, for about log n of them at each vertex
+	return g.training(s.Dim) + 2*g.table(s.Dim) + 2*g.matrix() + candidateBytes*int64((s.Depth+1)*bits.Len64(uint64(g.vertices)))*g.vertices
 }
 
 func (s Struc2Vec) embed(ctx context.Context, j *job) (*model, error) {

@@ -31,7 +31,8 @@ type Block struct {
 	Columns  int    `json:"columns"`
 
 	Knots      [][]float64 `json:"knots,omitempty"`      // for each number
-	Categories []string    `json:"categories,omitempty"` // in order; for Structure, the edge types
+	Categories []string    `json:"categories,omitempty"` // for Structure, the edge types
+	Digests    []uint64    `json:"digests,omitempty"`    // of each category, whose text must not outlive an erased node
 	Scales     []float32   `json:"scales,omitempty"`     // for each entry of a vector
 	Means      []float32   `json:"means,omitempty"`      // for each entry of a dense vector
 }

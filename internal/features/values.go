@@ -1,6 +1,8 @@
 package features
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"hash/fnv"
 	"maps"
@@ -128,13 +130,21 @@ func (s *survey) block(property string) (Block, error) {
 		}
 	case s.words + s.lists:
 		if b.Kind, b.Columns = Text, hashedColumns; s.lists == 0 && len(s.categories) <= min(maxCategories, max(2, s.count/2)) {
-			b.Kind, b.Columns, b.Categories = Category, len(s.categories), slices.Sorted(maps.Keys(s.categories))
+			b.Kind, b.Columns = Category, len(s.categories)
+			for _, category := range slices.Sorted(maps.Keys(s.categories)) {
+				b.Digests = append(b.Digests, digest(category))
+			}
 		}
 	default:
 		return Block{}, refusal.Errorf("property %q mixes kinds of value: %d numbers, %d texts, %d lists, %d dense and %d sparse vectors",
 			property, len(s.numbers), s.words, s.lists, s.dense, s.sparse)
 	}
 	return b, nil
+}
+
+func digest(category string) uint64 {
+	sum := sha256.Sum256([]byte(category))
+	return binary.LittleEndian.Uint64(sum[:])
 }
 
 // knots returns distinct quantiles. Scaling by rank makes units and outliers harmless.
@@ -160,6 +170,10 @@ func putNumber(row *linalg.Sparse, firstColumn int, knots []float64, number floa
 
 // encoder returns the function that adds a value to the open row. A value of another kind adds nothing.
 func (b Block) encoder() func(row *linalg.Sparse, value any) {
+	columns := map[uint64]uint32{}
+	for column, category := range b.Digests {
+		columns[category] = uint32(column)
+	}
 	return map[Kind]func(*linalg.Sparse, any){
 		Number: func(row *linalg.Sparse, value any) {
 			if number, isNumber := AsNumber(value); isNumber {
@@ -167,8 +181,8 @@ func (b Block) encoder() func(row *linalg.Sparse, value any) {
 			}
 		},
 		Category: func(row *linalg.Sparse, value any) {
-			if column, known := slices.BinarySearch(b.Categories, fmt.Sprint(value)); known {
-				row.Add(uint32(column), 1)
+			if column, known := columns[digest(fmt.Sprint(value))]; known {
+				row.Add(column, 1)
 			}
 		},
 		Text:   putText,
