@@ -80,7 +80,7 @@ func (d DeepWalk) train(ctx context.Context, j *job, plan walkers.Plan) (*model,
 	if j.partitions > 0 {
 		return j.trainFromDisk(ctx, course{
 			stage: "training", dim: d.Dim, rate: d.Rate, negatives: d.Negatives, plain: plain,
-			window: d.Window, passes: plan.Walks, write: j.walkPasses(plan),
+			window: d.Window, passes: plan.Walks, write: j.walkPasses(plan, 1),
 		})
 	}
 	counts, err := frequencies(ctx, j.graph, j.seed, plan)

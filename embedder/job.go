@@ -49,6 +49,11 @@ type selector interface {
 	selects(walkers.Selection) walkers.Selection
 }
 
+// A reshaping method trains on a graph that it derives from the selected one, and is sized by that.
+type reshaping interface {
+	reshape(context.Context, *walkers.Graph) (*walkers.Graph, error)
+}
+
 // open reads the graph, and starts the request's job.
 func (r *request) open(ctx context.Context, s *kv.Snapshot, method Method) (err error) {
 	resources, selection := r.resources, r.selection
@@ -66,6 +71,12 @@ func (r *request) open(ctx context.Context, s *kv.Snapshot, method Method) (err 
 	}
 	if graph.Arcs() == 0 {
 		return refusal.Errorf("there are no edges to learn from among the selected nodes")
+	}
+	if own, is := method.(reshaping); is {
+		if graph, err = own.reshape(ctx, graph); err != nil {
+			return err
+		}
+		r.job.graph = graph
 	}
 	return nil
 }

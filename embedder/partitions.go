@@ -28,6 +28,11 @@ type course struct {
 	window int
 	// oneTable takes the contexts from the centers' file.
 	oneTable bool
+	// evenNoise draws as negatives all the contexts that occur alike.
+	evenNoise bool
+	// groupOf, if set, draws each context's negatives from the vertices of its own number. Each group is a further
+	// reading of the spool.
+	groupOf []uint16
 	// write makes the records of a pass.
 	write func(ctx context.Context, pass int, add func(record []uint32) error) error
 }
@@ -170,7 +175,30 @@ func (d *diskTraining) trainPair(ctx context.Context, pass, centers, contexts in
 	if err != nil {
 		return err
 	}
-	if d.frequencies = contextShelf.gather(d.counts, d.frequencies); !slices.ContainsFunc(d.frequencies, func(f float64) bool { return f > 0 }) {
+	groups := 1
+	if d.groupOf != nil {
+		groups += int(slices.Max(d.groupOf))
+	}
+	for group := 0; group < groups && err == nil; group++ {
+		d.steps.groupOf, d.steps.group = d.groupOf, uint16((group+pass)%groups)
+		err = d.trainGroup(ctx, pass, centers, contexts, contextShelf)
+	}
+	return err
+}
+
+// frequency is how much a vertex counts among the negatives of the group that is being trained.
+func (d *diskTraining) frequency(vertex uint32) float64 {
+	switch {
+	case !d.steps.inGroup(vertex):
+		return 0
+	case d.evenNoise:
+		return float64(min(d.counts[vertex], 1))
+	}
+	return float64(d.counts[vertex])
+}
+
+func (d *diskTraining) trainGroup(ctx context.Context, pass, centers, contexts int, contextShelf *shelf) error {
+	if d.frequencies = contextShelf.gather(d.frequency, d.frequencies); !slices.ContainsFunc(d.frequencies, func(f float64) bool { return f > 0 }) {
 		return nil
 	}
 	s := &d.steps

@@ -65,11 +65,11 @@ func (s *shelf) move(ctx context.Context, transfer func(f *rowFile, first int, r
 }
 
 // gather returns the number of each vertex that the shelf holds, by its place there.
-func (s *shelf) gather(byVertex []uint32, room []float64) []float64 {
+func (s *shelf) gather(numberOf func(vertex uint32) float64, room []float64) []float64 {
 	room = room[:0]
-	for first := s.partition * stripeVertices; first < len(byVertex); first += s.partitions * stripeVertices {
-		for _, number := range byVertex[first:min(first+stripeVertices, len(byVertex))] {
-			room = append(room, float64(number))
+	for first := s.partition * stripeVertices; first < s.graph.Len(); first += s.partitions * stripeVertices {
+		for vertex := first; vertex < min(first+stripeVertices, s.graph.Len()); vertex++ {
+			room = append(room, numberOf(uint32(vertex)))
 		}
 	}
 	return room

@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/internal/vec"
 	"github.com/cairn/cairn/kv"
+	"github.com/cairn/cairn/walkers"
 )
 
 // Status (LOG, Ma et al. 2017) is [DeepWalk] with vectors that also keep the order of the nodes by a centrality: the
@@ -39,12 +40,14 @@ func (Status) defaults() Method {
 
 func (s Status) memory(g extent) int64 { return g.training(s.Dim) + 2*g.matrix() }
 
+func (s Status) plan() walkers.Plan { return overlaid[DeepWalk](s).plan() }
+
 func (s Status) embed(ctx context.Context, j *job) (*model, error) {
 	goal, err := newRanked(ctx, j, s.Centrality)
 	if err != nil {
 		return nil, err
 	}
-	plan := overlaid[DeepWalk](s).plan()
+	plan := s.plan()
 	counts, err := frequencies(ctx, j.graph, j.seed, plan)
 	if err != nil {
 		return nil, err

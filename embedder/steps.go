@@ -11,6 +11,8 @@ type stepTasks struct {
 	window            int
 	rate              float32
 	centers, contexts *shelf
+	groupOf           []uint16 // if set, only the contexts in group are trained
+	group             uint16
 
 	rooms, pieces [][]uint32 // of the spool, by worker; and the steps picked from each
 	tasks         [][]uint32
@@ -49,7 +51,7 @@ func (s *stepTasks) appendStep(steps []uint32, center uint32, before, after []ui
 		for _, vertex := range vertices {
 			start := starts[vertex>>stripeBits]
 			rows[count] = start + vertex%stripeVertices
-			if start != absent && rows[count] != center && count < maxStepContexts {
+			if start != absent && rows[count] != center && count < maxStepContexts && s.inGroup(vertex) {
 				count++
 			}
 		}
@@ -58,6 +60,10 @@ func (s *stepTasks) appendStep(steps []uint32, center uint32, before, after []ui
 		return steps
 	}
 	return append(append(steps, uint32(count), center), rows[:count]...)
+}
+
+func (s *stepTasks) inGroup(vertex uint32) bool {
+	return s.groupOf == nil || s.groupOf[vertex] == s.group
 }
 
 // cut divides the steps into tasks.

@@ -39,17 +39,31 @@ func (s Struc2Vec) memory(g extent) int64 {
 	return g.training(s.Dim) + 2*g.table(s.Dim) + 2*g.matrix() + candidateBytes*int64((s.Depth+1)*bits.Len64(uint64(g.vertices)))*g.vertices
 }
 
-func (s Struc2Vec) embed(ctx context.Context, j *job) (*model, error) {
+// amongRoles returns the walks, and the chances of their steps.
+func (s Struc2Vec) amongRoles(ctx context.Context, j *job) (plan walkers.Plan, steps linalg.Sparse, err error) {
 	a, err := j.symmetricAdjacency(ctx, s)
 	if err != nil {
-		return nil, err
+		return plan, steps, err
 	}
 	distances, err := roles.Distances(ctx, a, s.Depth, j.threads, j.progress)
 	if err != nil {
-		return nil, err
+		return plan, steps, err
 	}
 	rule, steps := walkers.Layered(distances, s.Stay)
-	m, err := overlaid[DeepWalk](s).fit(ctx, j, walkers.Plan{Rule: rule, Walks: s.Walks, Length: s.Length})
+	return walkers.Plan{Rule: rule, Walks: s.Walks, Length: s.Length}, steps, nil
+}
+
+func (s Struc2Vec) planFor(ctx context.Context, j *job) (walkers.Plan, error) {
+	plan, _, err := s.amongRoles(ctx, j)
+	return plan, err
+}
+
+func (s Struc2Vec) embed(ctx context.Context, j *job) (*model, error) {
+	plan, steps, err := s.amongRoles(ctx, j)
+	if err != nil {
+		return nil, err
+	}
+	m, err := overlaid[DeepWalk](s).fit(ctx, j, plan)
 	if err == nil {
 		m.stored, err = j.landmarks(ctx, m.learned, roleTraits)
 	}
@@ -57,8 +71,8 @@ func (s Struc2Vec) embed(ctx context.Context, j *job) (*model, error) {
 		return m, err
 	}
 	// The neighbours to smooth over are those in role.
-	vectors, means := linalg.NewDense(a.Rows(), s.Dim), linalg.NewDense(a.Rows(), s.Dim)
-	j.team().EachRow(a.Rows(), func(vertex int) { copy(vectors.At(vertex), m.row(uint32(vertex))) })
+	vectors, means := linalg.NewDense(steps.Rows(), s.Dim), linalg.NewDense(steps.Rows(), s.Dim)
+	j.team().EachRow(steps.Rows(), func(vertex int) { copy(vectors.At(vertex), m.row(uint32(vertex))) })
 	steps = transitions(steps)
 	for range 2 {
 		j.team().MulSparse(means, steps, vectors)

@@ -106,10 +106,10 @@ func markLearned(learned []bool, record []uint32) {
 	}
 }
 
-// walkPasses is the [course.write] of a plan: in each pass, one walk from each start.
-func (j *job) walkPasses(plan walkers.Plan) func(context.Context, int, func([]uint32) error) error {
+// walkPasses is the [course.write] of a plan: in each pass, so many walks from each start.
+func (j *job) walkPasses(plan walkers.Plan, walks int) func(context.Context, int, func([]uint32) error) error {
 	return func(ctx context.Context, pass int, add func([]uint32) error) error {
-		plan.Walks, plan.Seed = 1, uint64(random.New(j.seed, taskStream, uint64(pass)))
+		plan.Walks, plan.Seed = walks, uint64(random.New(j.seed, taskStream, uint64(pass)))
 		corpus, err := j.graph.Walks(ctx, plan)
 		if err != nil {
 			return err
@@ -128,6 +128,10 @@ func (j *job) walkPasses(plan walkers.Plan) func(context.Context, int, func([]ui
 // frequencies counts the visits to each vertex in one walk from each.
 func frequencies(ctx context.Context, graph *walkers.Graph, seed uint64, plan walkers.Plan) ([]float64, error) {
 	plan.Seed, plan.Walks = seed, 1
+	return visits(ctx, graph, plan)
+}
+
+func visits(ctx context.Context, graph *walkers.Graph, plan walkers.Plan) ([]float64, error) {
 	corpus, err := graph.Walks(ctx, plan)
 	if err != nil {
 		return nil, err
