@@ -78,6 +78,7 @@ func TestExplorerInABrowser(t *testing.T) {
 			b.see("#result th", heading)
 		}
 		b.see("#result td", "Town 6")
+		testgraph.Equal(t, "paint on the hidden map", b.eval(mapCorner), "0")
 		run("MATCH p = (n {id: $node})-[:ROAD]->() RETURN n.serial, n.none, [1.0], p")
 		b.see("#result td", "9007199254740993|null|[1.0]|7 –ROAD→ 8")
 		b.click("#result a:last-child")
@@ -111,6 +112,9 @@ func TestExplorerInABrowser(t *testing.T) {
 	testgraph.Equal(t, "the policy forbids markup from text", strings.Contains(refusal, "TrustedHTML"), true)
 }
 
+// mapCorner is a script for how red the map's first pixel is.
+const mapCorner = "document.getElementById('dots').getContext('2d').getImageData(0, 0, 1, 1).data[0]"
+
 func useTheMap(t *testing.T, b *browserTab) {
 	// A script for the page's coordinates of the first pixel that is as orange as the second group's dots.
 	const orangeDot = `(() => {
@@ -141,11 +145,10 @@ func useTheMap(t *testing.T, b *browserTab) {
 	b.press("0")
 	b.await(orangeDot, func(got string) bool { return got == home })
 
-	const corner = "document.getElementById('dots').getContext('2d').getImageData(0, 0, 1, 1).data[0]"
 	b.press("t")
-	b.await(corner, func(red string) bool { return red == "15" })
+	b.await(mapCorner, func(red string) bool { return red == "15" })
 	b.press("t")
-	b.await(corner, func(red string) bool { return red == "251" })
+	b.await(mapCorner, func(red string) bool { return red == "251" })
 }
 
 // BenchmarkExplorerFrame times the page's drawing of a map of 20,000 nodes, dots and names, 1,070 by 800 points large.

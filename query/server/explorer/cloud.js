@@ -71,7 +71,7 @@ export class Cloud {
     const [x, y] = this.goal.subarray(2 * row);
     const distances = others.map((other) => Math.hypot(this.goal[2 * other] - x, this.goal[2 * other + 1] - y));
     const reach = distances.sort((a, b) => a - b)[Math.floor(0.7 * distances.length)] ?? 0;
-    const zoom = Math.min(0.5 / reach, Math.sqrt(this.nodes.length / 80));
+    const zoom = Math.min(0.5 / reach, Math.max(3, Math.sqrt(this.nodes.length / 80)));
     const whole = this.whole(camera);
     return zoom > 1.5 * whole.zoom ? { x, y, zoom } : whole;
   }

@@ -20,7 +20,7 @@ export function arrange(widths, links, width, height) {
     bodies,
     links.map(([a, b]) => [bodies[a + 1], bodies[b + 1]]),
   );
-  const fullness = Math.min(1, 0.4 + bodies.length / 40);
+  const fullness = Math.min(1, 0.45 + bodies.length / 30);
   const farthest = Math.max(...bodies.map(({ x, y }) => Math.hypot(x, y)), 1e-6);
   for (const body of bodies) {
     body.x *= (fullness * (width / 2 - 60)) / farthest;

@@ -47,8 +47,11 @@ async function show(route, signal) {
   fill(bar, tieChoices(neighborhood, route), pager(neighborhood, Math.min(page, neighborhood.pages - 1)));
   bar.querySelectorAll("button")[focused]?.focus();
   fill(cover);
+  let drawnAt = "";
   draw = () => {
-    if (!frame.clientWidth) return;
+    const size = `${frame.clientWidth} ${frame.clientHeight}`;
+    if (!frame.clientWidth || size === drawnAt) return;
+    drawnAt = size;
     drawing = new Drawing(neighborhood, paints, frame);
     fill(frame, drawing.element);
   };

@@ -18,6 +18,7 @@ export class Scene {
   emphasized = null;
   #dotsChanged = false;
   #askedAt = 0;
+  #shown = false;
 
   /** @param {HTMLCanvasElement} below @param {HTMLCanvasElement} above */
   constructor(below, above) {
@@ -25,7 +26,8 @@ export class Scene {
     this.marks = new Marks(above, this.camera);
     new ResizeObserver(([{ contentRect }]) => {
       const { width, height } = contentRect;
-      if (width < 1 || height < 1) return;
+      this.#shown = width >= 1 && height >= 1;
+      if (!this.#shown) return;
       Object.assign(this.camera, { width, height });
       const ratio = Math.min(devicePixelRatio, 2);
       for (const canvas of [below, above]) {
@@ -55,6 +57,7 @@ export class Scene {
   }
 
   #draw() {
+    if (!this.#shown) return;
     if (this.#dotsChanged) this.dots.draw(this.cloud, this.camera, this.#layers(), inks().paper);
     const rows = this.emphasized && new Set(this.emphasized.rows);
     this.marks.draw(this.cloud, (row) => !rows || rows.has(row));
