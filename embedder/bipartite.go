@@ -40,6 +40,8 @@ func (Bipartite) defaults() Method {
 	return overlaid[Bipartite](DeepWalk{}.defaults(), Bipartite{Walks: 3, Window: 4, Peers: new(1.0), Smoothing: new(0.6)})
 }
 
+func (b Bipartite) memory(g extent) int64 { return g.training(b.Dim) + 4*g.table(b.Dim) + 2*g.matrix() }
+
 func (b Bipartite) plan() walkers.Plan { return walkers.Plan{Walks: b.Walks, Length: b.Length} }
 
 // Training learns how much likelier than a negative an edge is, and negatives are drawn by popularity. The first two

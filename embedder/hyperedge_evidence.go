@@ -17,7 +17,7 @@ import (
 func (g *hyperedges) addExamples(examples *nn.Sets, m *model, f fold) {
 	const falseEach, swapsAcrossLabels, knownShare = 4, 0.1, 0.25
 	known := fold{f.seed, (f.number + 1) % folds, knownShare * min(f.sampled, 1)}
-	r := random.New(f.seed, refereeStream+3, uint64(f.number))
+	r := random.New(f.seed, swapStream, uint64(f.number))
 	var members []member
 	var evidence []float32
 	add := func(rows []uint32, truth bool) {

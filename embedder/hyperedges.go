@@ -180,7 +180,7 @@ func (g *hyperedges) pairs(seed uint64, without fold) (together linalg.Sparse, d
 	each(func(edge int, rows []uint32, weight float32, partners int) {
 		if partners < len(rows)-1 {
 			rows = slices.Clone(rows)
-			rand.New(new(random.New(seed, refereeStream+4, uint64(edge)))).Shuffle(len(rows), func(i, k int) { rows[i], rows[k] = rows[k], rows[i] })
+			rand.New(new(random.New(seed, ringStream, uint64(edge)))).Shuffle(len(rows), func(i, k int) { rows[i], rows[k] = rows[k], rows[i] })
 		}
 		for i, k := range somePairs(len(rows)) {
 			for _, ends := range [2][2]uint32{{rows[i], rows[k]}, {rows[k], rows[i]}} {

@@ -31,6 +31,11 @@ func (Hypergraph) defaults() Method {
 	return overlaid[Hypergraph](DeepWalk{}.defaults(), Hypergraph{Samples: 400, Diffusion: new(256.0)})
 }
 
+func (h Hypergraph) memory(g extent) int64 {
+	members := extent{vertices: g.vertices}
+	return members.training(h.Dim) + 3*members.table(h.Dim) + 4*members.table(traitsWidth) + 6*g.matrix()
+}
+
 // The sides of a hypergraph's model. A node's center times another's context is about the logarithm of how much more
 // often than by chance they share a hyperedge. Its main vector is its center, smoothed.
 const centerSide, contextSide, traitsSide = "center", "context", "traits"
@@ -90,7 +95,9 @@ func (h Hypergraph) learn(ctx context.Context, j *job, g *hyperedges, without fo
 	nodes := max(g.Cols, min(len(together.Columns)/pairsEach, smallGraph))
 	tasks.total = max(1, int64(nodes)*int64(h.Samples)/(taskStars*starEdges))
 	tr, centers := j.randomStart(g.Cols, 2, h.Dim, tasks.pool+taskStars*(1+starEdges), startLength/float32(math.Sqrt(float64(h.Dim))))
-	if err := j.runTasks(ctx, tr, tasks, without.stage("members"), &tasks.first, tasks.total); err != nil {
+	unsaved := &stage{job: new(*j)} // A checkpoint has a row for every vertex, and here hyperedges have none.
+	unsaved.keeper = nil
+	if err := unsaved.runTasks(ctx, tr, tasks, without.stage("members"), &tasks.first, tasks.total); err != nil {
 		return nil, err
 	}
 	centers.learned = onAnArc(together)
@@ -138,7 +145,7 @@ func (j *job) smoothed(m *model, step linalg.Sparse, share float32) linalg.Dense
 // ((1 + P)/2)ⁿ is close to the sum of exp(−k²/n)·Tₖ(P) over the Chebyshev polynomials, which takes about √n products.
 func (j *job) regions(ctx context.Context, step linalg.Sparse, length float64) (linalg.Dense, error) {
 	team := j.team()
-	term := team.Random(step.Rows(), traitsWidth, 1, random.New(j.seed, refereeStream+2))
+	term := team.Random(step.Rows(), traitsWidth, 1, random.New(j.seed, regionStream))
 	sum, before, next := term.Clone(), linalg.NewDense(term.Rows, traitsWidth), linalg.NewDense(term.Rows, traitsWidth)
 	for k := 1.0; k*k <= 6*length && ctx.Err() == nil; k++ {
 		team.MulSparse(next, step, term)

@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/nn"
-	"github.com/cairn/cairn/internal/progress"
 	"github.com/cairn/cairn/internal/random"
 	"github.com/cairn/cairn/kv"
 )
@@ -24,7 +22,16 @@ const (
 	folds = 8
 	// enoughLinks is how many held-out links end the rehearsals, and mostLinks how many of one are used.
 	enoughLinks, mostLinks = 8_000, 25_000
-	refereeStream          = 64
+)
+
+// The purposes of the random streams of methods that have a referee.
+const (
+	foldStream = 64 + iota
+	refereeStream
+	batchStream
+	regionStream
+	swapStream
+	ringStream
 )
 
 // A fold is the links that one rehearsal holds out. Links with the same key are in the same fold.
@@ -40,7 +47,7 @@ var everything = fold{number: -1}
 
 // holds reports whether a link is held out, and whether it is also an example.
 func (f fold) holds(key uint64) (held, example bool) {
-	r := random.New(f.seed, refereeStream, key)
+	r := random.New(f.seed, foldStream, key)
 	number, _ := r.Below(folds)
 	return int(number) == f.number, int(number) == f.number && r.Float64() < f.sampled
 }
@@ -61,7 +68,7 @@ func (j *job) trainReferee(ctx context.Context, links, width int, rehearse func(
 		}
 	}
 	network := nn.NewSetNetwork(width, refereeHidden, random.New(j.seed, refereeStream))
-	return network, network.Fit(ctx, examples, new(random.New(j.seed, refereeStream+1)))
+	return network, network.Fit(ctx, examples, new(random.New(j.seed, batchStream)))
 }
 
 func decodeReferee(encoded []byte, width int) (*referee, error) {
@@ -70,27 +77,4 @@ func decodeReferee(encoded []byte, width int) (*referee, error) {
 		return nil, fmt.Errorf("%w: malformed model: %w", kv.ErrCorrupt, err)
 	}
 	return network, nil
-}
-
-// randomStart returns a trainer with the given number of rows for each of count vertices, and the model that is the
-// first row of each, filled at random to about the given length.
-func (j *job) randomStart(count, rowsEach, dim, taskRows int, size float32) (*trainer, *model) {
-	tr := newTrainer(rowsEach*count, dim, taskRows, j.threads)
-	m := &model{dim: dim, data: tr.table.Data, stride: rowsEach * tr.table.Stride, learned: make([]bool, count)}
-	j.team().EachRow(count, func(row int) {
-		linalg.Randomize(m.row(uint32(row)), size, random.New(j.seed, initStream, uint64(row)))
-	})
-	return tr, m
-}
-
-// runTasks trains total tasks, and keeps *first at the number of those before the batch that is being drawn.
-func (j *job) runTasks(ctx context.Context, tr *trainer, goal objective, stage string, first *int64, total int64) (err error) {
-	const reportTasks = 16 * batchTasks
-	meter := progress.Start(j.progress, stage, total)
-	for *first = 0; *first < total && err == nil; *first += reportTasks {
-		count := int(min(reportTasks, total-*first))
-		err = tr.run(ctx, goal, count)
-		meter.Add(count)
-	}
-	return err
 }

@@ -27,6 +27,10 @@ func (Signed) Name() string { return "signed" }
 
 func (Signed) defaults() Method { return Signed{Dim: defaultDim, Samples: 400, Margin: 1, Rate: 0.05} }
 
+func (s Signed) memory(g extent) int64 {
+	return 2*g.table(s.Dim) + 2*g.table(reputationWidth) + trainerBytes(g.vertices, s.Dim) + 5*g.matrix()
+}
+
 // selects lets negative weights pass. The method reads them itself.
 func (Signed) selects(selection walkers.Selection) walkers.Selection {
 	selection.Weight = walkers.Unweighted
@@ -95,7 +99,13 @@ func (s Signed) learn(ctx context.Context, j *job, all linalg.Sparse, without fo
 	tasks := newTriplets(given, got, m.learned)
 	tasks.seed, tasks.rate, tasks.margin = j.seed, s.Rate, float32(s.Margin)
 	tasks.total = max(1, int64(len(tasks.strangers))*int64(s.Samples)/(taskAnchors*anchorTriplets))
-	if err := j.runTasks(ctx, tr, tasks, without.stage("friends and foes"), &tasks.first, tasks.total); err != nil {
+	rows := tr.store()
+	rows.rowBytes, rows.rows = rows.rowBytes/2, int64(given.Rows()) // A vertex has one row, not two.
+	stage, err := j.newStage(ctx, tasks.total, rows)
+	if err == nil {
+		err = stage.runTasks(ctx, tr, tasks, without.stage("friends and foes"), &tasks.first, tasks.total)
+	}
+	if err != nil {
 		return nil, linalg.Dense{}, err
 	}
 	j.team().EachRow(given.Rows(), func(vertex int) { linalg.Normalize(m.row(uint32(vertex))) })

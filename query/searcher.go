@@ -19,6 +19,9 @@ type Searcher struct {
 	Indexes *index.Cache
 	// Threads is how many cores a batch uses. Zero means all but one.
 	Threads int
+	// BatchBytes is about how much memory the queries and answers of a batch take at a time, up to the default of
+	// 128 MiB. The more queries are sorted together, the more of the index they share.
+	BatchBytes int64
 	// WhyNoVector, if set, adds a reason to the error for a node that has no vector. It may return "".
 	WhyNoVector func(s *kv.Snapshot, property string, node uint32) string
 	// OpenModel, if set, returns the model by which to search an embedding. Otherwise searches go by its metric.
@@ -81,9 +84,7 @@ func EveryNode(snapshot *kv.Snapshot, property string) iter.Seq2[Target, error] 
 	}
 }
 
-// batchBytes is about how much memory the queries and answers of a batch take at a time. The more queries are sorted
-// together, the more of the index they share.
-const batchBytes = 128 << 20
+const maxBatchBytes = 128 << 20
 
 // SimilarEach runs a search from each target, on all threads and several times faster than one by one. It passes the
 // hits to visit in the targets' order. The search must have no nodes or vector of its own, and the targets' vectors
@@ -136,7 +137,7 @@ func (s *Searcher) SimilarEach(ctx context.Context, snapshot *kv.Snapshot, searc
 		if bytes += 4*len(q.Vector) + (32+100*len(p.show))*q.K + 200; q.Among != nil && (p.within != nil || p.unlinked != nil) {
 			bytes += int(q.Among.GetSizeInBytes())
 		}
-		if bytes >= batchBytes {
+		if int64(bytes) >= min(cmp.Or(s.BatchBytes, maxBatchBytes), maxBatchBytes) {
 			if err := flush(); err != nil {
 				return err
 			}
