@@ -1,0 +1,117 @@
+package query
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cairn/cairn/internal/cypher"
+	"github.com/cairn/cairn/internal/kuzu"
+	"github.com/cairn/cairn/internal/testgraph"
+)
+
+func (f fixture) query(text string, params Params) (rows [][]any, _ error) {
+	result, err := f.searcher.Query(f.Context(), f.db.View, text, params)
+	if err != nil {
+		return nil, err
+	}
+	for row, err := range result.Rows() {
+		if err != nil {
+			return rows, err
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// asLines writes rows as JSON, in which 1 and 1.0 are the same.
+func asLines(rows [][]any, ordered bool) string {
+	lines := make([]string, len(rows))
+	for i, row := range rows {
+		line, _ := json.Marshal(row)
+		lines[i] = string(line)
+	}
+	if !ordered {
+		slices.Sort(lines)
+	}
+	return strings.Join(lines, " ")
+}
+
+var forKuzu = regexp.MustCompile("«(.*?)»")
+
+// agree compares generated queries with the rows that judge gives, and returns how many have rows.
+func agree(r *rand.Rand, portable bool, queries int, judge func(text string) [][]any, fixtures ...fixture) (filled int) {
+	for range queries {
+		marked, ordered := (&generator{Rand: r, portable: portable}).query()
+		text, want := forKuzu.ReplaceAllString(marked, ""), judge(marked)
+		for _, f := range fixtures {
+			if got, err := f.query(text, nil); err != nil || asLines(got, ordered) != asLines(want, ordered) {
+				f.Errorf("%s\n got %d rows (%v): %.300s\nwant %d rows: %.300s", text, len(got), err, asLines(got, ordered), len(want), asLines(want, ordered))
+				break
+			}
+		}
+		filled += min(1, len(want))
+	}
+	return filled
+}
+
+func TestQueriesMatchPlainEvaluation(t *testing.T) {
+	const graphs, queries = 3, 600
+	for seed := range uint64(graphs) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		nodes, edges := smallGraph(r, false)
+		plain, indexed := newFixture(t, nodes, edges), newFixture(t, nodes, edges)
+		indexed.index("p", "q", "s", "v")
+		judge := newReference(plain)
+		filled := agree(r, false, queries, func(marked string) [][]any {
+			q, err := cypher.Parse(forKuzu.ReplaceAllString(marked, ""), nil)
+			if err != nil {
+				t.Fatal(marked, err)
+			}
+			return judge.run(q)
+		}, plain, indexed)
+		if filled < queries/3 {
+			t.Errorf("only %d of %d queries have rows, so they test little", filled, queries)
+		}
+	}
+}
+
+func TestQueriesMatchKuzu(t *testing.T) {
+	if os.Getenv(kuzu.Variable) == "" {
+		t.Skip(kuzu.Variable, " is not set")
+	}
+	const queries = 400
+	r := rand.New(rand.NewPCG(1, 2))
+	nodes, edges := smallGraph(r, true)
+	peer, err := kuzu.Open(t.Context(), filepath.Join(t.TempDir(), "kuzu"))
+	testgraph.Must(t, err)
+	defer func() { testgraph.Must(t, peer.Close()) }()
+	const columns, ends = "(id STRING PRIMARY KEY, p INT64, q INT64, s STRING)", "(FROM A TO A, FROM A TO B, FROM B TO A, FROM B TO B, w INT64)"
+	statements := []string{"CREATE NODE TABLE A" + columns, "CREATE NODE TABLE B" + columns, "CREATE REL TABLE T" + ends, "CREATE REL TABLE U" + ends}
+	literal := func(value any) string { return strings.Trim(asLines([][]any{{value}}, true), "[]") }
+	patterns := map[string]string{}
+	for _, n := range nodes {
+		patterns[n.ID] = fmt.Sprintf("%s {id: %q", n.Labels[0], n.ID)
+		statements = append(statements, fmt.Sprintf("CREATE (:%s, p: %s, q: %s, s: %s})", patterns[n.ID], literal(n.Props["p"]), literal(n.Props["q"]), literal(n.Props["s"])))
+	}
+	for _, e := range edges {
+		statements = append(statements, fmt.Sprintf("MATCH (a:%s}), (b:%s}) CREATE (a)-[:%s {w: %s}]->(b)", patterns[e.From], patterns[e.To], e.Type, literal(e.Props["w"])))
+	}
+	testgraph.Must(t, peer.RunAll(append(statements, "CHECKPOINT")...))
+	filled := agree(r, true, queries, func(marked string) [][]any {
+		rows, _, err := peer.Run(forKuzu.ReplaceAllString(marked, "$1"), nil)
+		if err != nil {
+			t.Error(strings.Split(err.Error(), "\n")[0])
+		}
+		return rows
+	}, newFixture(t, nodes, edges))
+	if filled < queries/3 {
+		t.Errorf("only %d of %d queries have rows, so they test little", filled, queries)
+	}
+}
