@@ -30,16 +30,9 @@ type expandStep struct {
 	used  *[]kv.EdgeID   // the edges that the steps of this match are on
 
 	trail  []cypher.Edge
-	levels [cypher.MaxHops]adjacency
+	levels []adjacency // one for each hop
 	goal   uint32
 	near   searchFrom // the goal's surroundings
-}
-
-// An adjacency is the arcs of the node that a step last left from.
-type adjacency struct {
-	node         uint32
-	arcs         []kv.Arc
-	read, sorted bool
 }
 
 func (x *expandStep) String() string {
@@ -76,7 +69,10 @@ func (x *expandStep) walk(node uint32, next proceed) error {
 	if left == 0 || x.closes && left <= x.MaxHops/2 && !x.near.within(node, left) {
 		return nil
 	}
-	arcs, err := x.arcsOf(&x.levels[hops], node, x.closes && left == 1)
+	arcs, err := x.levels[hops].arcsOf(&x.leg, node)
+	if x.closes && left == 1 && err == nil {
+		arcs = x.levels[hops].towards(x.goal)
+	}
 	for i := 0; i < len(arcs) && err == nil; i++ {
 		if !x.closes || left > 1 || arcs[i].Node == x.goal {
 			err = x.take(cypher.Edge{Owner: node, Arc: arcs[i]}, next)
@@ -119,105 +115,6 @@ func (x *expandStep) arrive(node uint32, next proceed) error {
 		x.env.Set(x.Variable, edges)
 	}
 	return next()
-}
-
-// arcsOf returns the arcs of a node. With toGoal, it may leave out those that lead elsewhere.
-func (x *expandStep) arcsOf(a *adjacency, node uint32, toGoal bool) ([]kv.Arc, error) {
-	const arcBytes, few = 32, 32
-	if !a.read || a.node != node {
-		room := cap(a.arcs)
-		*a = adjacency{node: node, arcs: a.arcs[:0], read: true}
-		err := x.snapshot.Arcs(node, node, x.Direction, x.Types, func(_ uint32, arcs []kv.Arc) error {
-			for _, arc := range arcs {
-				if x.Direction != kv.Both || arc.Node != node || !arc.Incoming() { // A self-loop comes twice.
-					a.arcs = append(a.arcs, arc)
-				}
-			}
-			return nil
-		})
-		return a.arcs, cmp.Or(err, x.env.Hold(arcBytes*int64(cap(a.arcs)-room)))
-	}
-	if !toGoal || len(a.arcs) <= few {
-		return a.arcs, nil
-	}
-	if !a.sorted {
-		slices.SortStableFunc(a.arcs, func(a, b kv.Arc) int { return cmp.Compare(a.Node, b.Node) })
-		a.sorted = true
-	}
-	find := func(node uint32) int {
-		at, _ := slices.BinarySearchFunc(a.arcs, node, func(arc kv.Arc, node uint32) int { return cmp.Compare(arc.Node, node) })
-		return at
-	}
-	return a.arcs[find(x.goal):find(x.goal+1)], nil
-}
-
-// A searchFrom is a breadth-first search that goes on where it stopped, if it is asked about the same start again.
-type searchFrom struct {
-	*expansion
-	held int64
-}
-
-func (s *searchFrom) grow(l leg, start uint32, depth int) error {
-	const visitBytes = 40
-	if s.expansion == nil || s.start != start {
-		s.expansion = newExpansion(l.snapshot, l.Direction, l.Types, start)
-	}
-	for s.depth < depth {
-		err, before := s.expansion.grow(l.ctx, 1), s.held
-		s.held = visitBytes * int64(len(s.visits))
-		if err := cmp.Or(err, l.env.Hold(s.held-before)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *searchFrom) within(node uint32, hops int) bool {
-	v, visited := s.visits[node]
-	return visited && int(v.depth) <= hops
-}
-
-// reachStep finds each end of the paths along a leg once, where neither their number nor their edges matter. The paths
-// may be as short as one hop.
-type reachStep struct {
-	leg
-	search searchFrom
-}
-
-func (s *reachStep) String() string { return "Reach " + s.Link.String() + " breadth first" }
-
-func (s *reachStep) run(next proceed) error {
-	start := s.node(s.Left)
-	if !s.closes {
-		s.search.expansion = nil
-	}
-	for depth := 0; depth <= s.MaxHops; depth++ {
-		if err := s.search.grow(s.leg, start, depth); err != nil {
-			return err
-		}
-		if s.closes && s.reached(start, s.node(s.Right)) {
-			return next()
-		}
-		for i := 0; !s.closes && depth > 0 && i < len(s.search.frontier); i++ {
-			s.env.Set(s.Right, cypher.Node(s.search.frontier[i]))
-			if err := next(); err != nil {
-				return err
-			}
-		}
-	}
-	if s.closes || !s.reached(start, start) {
-		return nil
-	}
-	s.env.Set(s.Right, cypher.Node(start))
-	return next()
-}
-
-// reached knows that a path may not use an edge twice, so the start counts only if it lies on a short enough cycle.
-func (s *reachStep) reached(start, node uint32) bool {
-	if node == start {
-		return s.MinHops == 0 || s.search.shortestCycle <= s.MaxHops
-	}
-	return s.search.within(node, s.MaxHops)
 }
 
 // connectStep follows a leg whose ends are both known, from the one that stays the same from row to row, and so has

@@ -63,6 +63,7 @@ func (g *generator) query() (text string, ordered bool) {
 		switch choice := g.IntN(5); {
 		case choice == 0:
 			text += " UNWIND " + g.pick("[1, 2, 2]", "range(0, 1)", "[0, null]") + " AS " + g.name(&g.numbers)
+		case g.portable && strings.Contains(text, " AS v") && (choice < 3 || g.matched > 4): // Kuzu cannot group twice by a node.
 		case choice < 3 || g.matched > 4: // That keeps the rows few.
 			text += g.with()
 		default:
@@ -77,9 +78,15 @@ func (g *generator) query() (text string, ordered bool) {
 		} else if g.chance(25) && (!g.portable || !strings.Contains(strings.Join(columns, ""), "DISTINCT")) { // Kuzu loses those after a DISTINCT one.
 			column = g.aggregate()
 		}
-		columns = append(columns, column+" AS "+g.name(&names))
+		if !slices.ContainsFunc(columns, func(c string) bool { return strings.HasPrefix(c, column+" AS") }) { // Kuzu merges equal ones.
+			columns = append(columns, column+" AS "+g.name(&names))
+		}
 	}
-	text += " RETURN " + g.pick("", "", "DISTINCT ") + strings.Join(columns, ", ")
+	list := strings.Join(columns, ", ")
+	if g.chance(33) && (!g.portable || !strings.Contains(list, "DISTINCT")) {
+		list = "DISTINCT " + list
+	}
+	text += " RETURN " + list
 	if ordered = g.chance(40); ordered {
 		text += g.order(names) + g.pick("", " LIMIT 3", " SKIP 2 LIMIT 5")
 	}
@@ -111,8 +118,11 @@ func (g *generator) with() string {
 }
 
 func (g *generator) aggregate() string {
-	node := g.pick(g.nodes...)
-	return g.pick("count(*)", "count(DISTINCT "+node+".id)", "count("+node+".p)", "min("+g.number()+")", "max("+g.number()+")",
+	node, number := g.pick(g.nodes...), g.number()
+	if g.portable { // Kuzu cannot aggregate what was computed from an earlier aggregate.
+		number = node + ".q * 2"
+	}
+	return g.pick("count(*)", "count(DISTINCT "+node+".id)", "count("+node+".p)", "min("+number+")", "max("+number+")",
 		"coalesce(sum("+node+".p), 0)", "avg("+node+".p)", "coalesce(size(collect(DISTINCT "+node+".s)), 0)")
 }
 
@@ -135,7 +145,7 @@ func (g *generator) condition(depth int) string {
 	}
 	if depth > 0 || !g.portable {
 		choices = append(choices,
-			fmt.Sprintf("(%s)%s(%s)", a, g.arrow(g.pick("", ":T")), g.pick("", ":A", "{id: "+g.id()+"}")),
+			fmt.Sprintf("(%s)%s(%s)", a, g.arrow(g.pick(":T|:U", ":T")), g.pick("", ":A", "{id: "+g.id()+"}")),
 			fmt.Sprintf("COUNT { MATCH (%s)%s(x) WHERE x.p > 0 } > 1", a, g.arrow("")))
 	}
 	if !g.portable {
@@ -151,7 +161,10 @@ func (g *generator) arrow(inside string) string {
 }
 
 func (g *generator) hops() string {
-	return "*«TRAIL »" + g.pick("1..2", "1..3", "2..3", "2..2", "0..2", "1..4")
+	if !g.portable && g.chance(20) { // Kuzu loses some paths of no edges.
+		return "*0..2"
+	}
+	return "*«TRAIL »" + g.pick("1..2", "1..3", "2..3", "2..2", "1..4")
 }
 
 func (g *generator) node(reuse int) string {

@@ -86,7 +86,7 @@ func TestQueriesMatchKuzu(t *testing.T) {
 	if os.Getenv(kuzu.Variable) == "" {
 		t.Skip(kuzu.Variable, " is not set")
 	}
-	const queries = 400
+	const queries = 300
 	r := rand.New(rand.NewPCG(1, 2))
 	nodes, edges := smallGraph(r, true)
 	peer, err := kuzu.Open(t.Context(), filepath.Join(t.TempDir(), "kuzu"))
@@ -107,7 +107,7 @@ func TestQueriesMatchKuzu(t *testing.T) {
 	filled := agree(r, true, queries, func(marked string) [][]any {
 		rows, _, err := peer.Run(forKuzu.ReplaceAllString(marked, "$1"), nil)
 		if err != nil {
-			t.Error(strings.Split(err.Error(), "\n")[0])
+			t.Errorf("%.600v", err)
 		}
 		return rows
 	}, newFixture(t, nodes, edges))

@@ -52,9 +52,6 @@ func (p *parser) atom() Expr {
 func (p *parser) expressions(closing string) (list []Expr) {
 	for p.err == nil && !p.accept(closing) {
 		if len(list) > 0 && !p.accept(",") {
-			if _, isPattern := list[0].(*Subquery); isPattern && (p.sees(0, "|") || p.sees(0, "WHERE")) {
-				p.unsupported("a pattern comprehension")
-			}
 			p.unexpected(`"," or "` + closing + `"`)
 		}
 		list = append(list, p.expression())
@@ -77,6 +74,9 @@ func (p *parser) list(at Position) Expr {
 	if p.peek(0).isName() && p.sees(1, "IN") && !p.sees(0, "null") && !p.sees(0, "true") && !p.sees(0, "false") {
 		defer p.expect("]")
 		return p.loop(at, mapList)
+	}
+	if p.seesPattern() && p.sees(p.skipTo(0, "|"), "|") {
+		p.failAt(at, "a pattern comprehension is not supported; use OPTIONAL MATCH and collect")
 	}
 	return p.apply(at, makeList, p.expressions("]")...)
 }

@@ -2,7 +2,6 @@ package cypher
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +23,11 @@ func (f *formatter) list(separator string, exprs []Expr) {
 		if i > 0 {
 			f.write(separator)
 		}
-		f.write(expr)
+		if o, _ := expr.(Operation); separator == " AND " && len(exprs) > 1 && (o.Op == Or || o.Op == Xor) {
+			f.operand(expr)
+		} else {
+			f.write(expr)
+		}
 	}
 }
 
@@ -142,8 +145,6 @@ func formatValue(value any, depth int) string {
 		return text
 	case fmt.Stringer:
 		return fmt.Sprintf("%.60q", value)
-	case map[string]any:
-		return fmt.Sprintf("{%.60s}", strings.Join(slices.Sorted(maps.Keys(value)), ", "))
 	case []any:
 		var items []string
 		for _, item := range value[:min(len(value), shown, depth*shown)] {

@@ -156,7 +156,13 @@ func (p *parser) postfix() Expr {
 	for value := p.atom(); ; {
 		switch at := p.peek(0).at; {
 		case p.accept("."):
-			value = Property{value, p.name("the name of a property"), at}
+			constant, _ := value.(Literal)
+			key := p.name("the name of a property")
+			if entries, isMap := constant.Value.(map[string]any); isMap {
+				value = Literal{entries[key]}
+			} else {
+				value = Property{value, key, at}
+			}
 		case p.accept("["):
 			value = p.subscript(at, value)
 		default:

@@ -3,6 +3,7 @@ package cypher
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cairn/cairn/kv"
 )
@@ -21,23 +22,26 @@ func (p *parser) seesPattern() bool {
 			at++
 		}
 	}
-	if p.sees(at, "{") {
-		return !p.sees(1, "EXISTS") && !p.sees(1, "COUNT") && (at > 1 || p.seesLinkAfterMap())
+	if p.sees(at, "{") || p.sees(at, "WHERE") {
+		at = p.skipTo(at, ")")
 	}
 	return p.seesLink(at)
 }
 
-// seesLinkAfterMap tells "({id: 1})-->()" from "({id: 1}).id".
-func (p *parser) seesLinkAfterMap() bool {
-	at := 2
-	for open := 1; open > 0 && p.peek(at).kind != endToken; at++ {
-		if p.sees(at, "{") {
+// skipTo looks ahead for a symbol, past whatever stands in brackets. It stops too where its own brackets close.
+func (p *parser) skipTo(ahead int, symbol string) int {
+	for open := 0; p.peek(ahead).kind != endToken; ahead++ {
+		switch t := p.peek(ahead); {
+		case t.kind != symbolToken:
+		case open == 0 && (t.text == symbol || strings.Contains(")]}", t.text)):
+			return ahead
+		case strings.Contains("([{", t.text):
 			open++
-		} else if p.sees(at, "}") {
+		case strings.Contains(")]}", t.text):
 			open--
 		}
 	}
-	return p.seesLink(at)
+	return ahead
 }
 
 func (p *parser) seesLink(closing int) bool {

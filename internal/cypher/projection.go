@@ -151,8 +151,9 @@ func (g *grouping) determines(expr Expr, known Slots) bool {
 func same(a, b Expr) bool {
 	switch a := a.(type) {
 	case Literal:
+		const small = 1024 // Large parameters would make this slow, and it cannot be stopped.
 		b, ok := b.(Literal)
-		return ok && reflect.DeepEqual(a, b)
+		return ok && size(a.Value, small, MaxDepth) <= small && reflect.DeepEqual(a, b)
 	case Variable:
 		b, ok := b.(Variable)
 		return ok && a.Slot == b.Slot
