@@ -40,6 +40,10 @@ type baseHeader struct {
 	ForeignEffort int `json:"foreign_effort"`
 	// Horizon is a gap to the tenth neighbour that hardly any of the vectors has. A query with a wider one is foreign.
 	Horizon float32 `json:"horizon"`
+	// Inside is a gap to the nearest neighbour that most vectors are within, and Outside one that most foreign queries
+	// are beyond. Between them the effort rises from the one kind to the other.
+	Inside  float32 `json:"inside"`
+	Outside float32 `json:"outside"`
 }
 
 // The records of a base, in key order.

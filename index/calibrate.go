@@ -28,7 +28,8 @@ type trial struct {
 	vector []float32
 	slot   uint32  // the point that it is, which is then hidden from it, or noSlot
 	worst  float32 // the closeness of its true k-th neighbour
-	gap    float32 // the same as a gap
+	// nearest and tenth are the gaps to its true neighbours.
+	nearest, tenth float32
 }
 
 // calibrate measures how far walks must look, for the index's own points and for queries unlike them.
@@ -45,15 +46,18 @@ func (b *base) calibrate(ctx context.Context, threads int, vectorAt func(slot ui
 	if b.Effort, err = v.leastEffort(ctx, threads, own, 2); err != nil || b.Effort == 0 {
 		return err
 	}
-	gaps := make([]float32, len(own))
-	for i, t := range own {
-		gaps[i] = t.gap
-	}
-	slices.Sort(gaps)
-	// A foreign query costs a hundred times as much, so hardly any ordinary one may be taken for it.
-	b.Horizon = min(1.3*gaps[len(gaps)*99/100], farthest)
-	b.ForeignEffort, err = v.leastEffort(ctx, threads, foreign, 4*b.Effort)
+	nearest, tenth := func(t trial) float32 { return t.nearest }, func(t trial) float32 { return t.tenth }
+	// A foreign query can cost a hundred times as much, so hardly any ordinary one may be taken for it outright.
+	b.Horizon = min(1.3*percentile(own, tenth, 99), farthest)
+	b.ForeignEffort, err = v.leastEffort(ctx, threads, foreign, b.Effort)
+	b.Inside = percentile(own, nearest, 85)
+	b.Outside = max(percentile(foreign, nearest, 20), 1.1*b.Inside, 1e-30)
 	return err
+}
+
+func percentile(trials []trial, gap func(trial) float32, percent int) float32 {
+	sorted := slices.SortedFunc(slices.Values(trials), func(a, b trial) int { return cmp.Compare(gap(a), gap(b)) })
+	return min(gap(sorted[len(sorted)*percent/100]), farthest)
 }
 
 // drawTrials returns points of the index, and foreign queries: means of a few points, and vectors that take each entry
@@ -94,7 +98,7 @@ func (v *Vectors) drawTrials() (own, foreign []trial, err error) {
 func (v *Vectors) leastEffort(ctx context.Context, threads int, trials []trial, effort int) (int, error) {
 	err := parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error { return v.solve(ctx, trials[from:to]) })
 	allowed := int64((1 - trialRecall) * trialK * float64(len(trials)))
-	for ; err == nil && effort <= maxBeam/4 && (trialK+effort)*scansPerStep < v.base.Count; effort += (effort + 2) / 3 {
+	for ; err == nil && effort <= maxEffort && (trialK+effort)*scansPerStep < v.base.Count; effort += (effort + 2) / 3 {
 		var missed, measured atomic.Int64
 		err = parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error {
 			s := v.newSearch()
@@ -129,9 +133,9 @@ func (v *Vectors) solve(ctx context.Context, trials []trial) error {
 	}
 	found, err := v.sweepAll(ctx, queries)
 	for i, matches := range found {
-		t := &trials[i]
+		t, query := &trials[i], newScorer(v.info.Metric, trials[i].vector)
 		t.worst = Closeness(v.info.Metric, matches[trialK-1].Score)
-		t.gap = v.base.gapOf(t.worst, newScorer(v.info.Metric, t.vector))
+		t.nearest, t.tenth = v.base.gapOf(Closeness(v.info.Metric, matches[0].Score), query), v.base.gapOf(t.worst, query)
 	}
 	return err
 }

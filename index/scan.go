@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/cairn/cairn/internal/memory"
+	"github.com/cairn/cairn/internal/vec"
 )
 
 const (
@@ -44,17 +47,17 @@ func (s *search) scan(ctx context.Context, matches int) error {
 // scanCells goes through the cells from the nearest on, until it has long found nothing better. It makes no assumption
 // on where the matches lie.
 func (s *search) scanCells(ctx context.Context) error {
-	b := s.base
-	s.queueCells()
+	const together = 16
+	cells := s.sortCells()
 	s.densify()
 	effort := cmp.Or(s.query.Effort, 1)
 	least := max(effort*leastScan, (float64(s.query.K)+s.effort())*scansPerStep*4)
-	for scanned, lastFind := 0, 0; len(s.queue) > 0; {
+	for scanned, lastFind := 0, 0; len(cells) > 0; {
 		if s.best.full() && float64(scanned) > max(least, (1+(patience-1)*effort)*float64(lastFind)) {
 			return nil
 		}
-		for s.slots = s.slots[:0]; len(s.slots) < scanBlock && len(s.queue) > 0; {
-			s.addMatches(b.tree.slots(s.popCell()))
+		for s.slots = s.slots[:0]; len(s.slots) < scanBlock && len(cells) > 0; cells = cells[min(together, len(cells)):] {
+			s.addCells(cells[:min(together, len(cells))])
 		}
 		found, err := s.scanSlots(s.slots)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
@@ -102,15 +105,15 @@ func (s *search) densify() {
 
 // addMatches appends to s.slots those from first up to end that are in Among.
 func (s *search) addMatches(first, end uint32) {
-	count := len(s.slots)
-	s.slots = appendRange(s.slots, first, end)
 	if s.query.Among == nil {
+		s.slots = appendRange(s.slots, first, end)
 		return
 	}
-	slots, empty := s.slots, uint32(len(s.among)-1)
+	count, among, empty := len(s.slots), s.among, uint32(len(s.among)-1)
+	slots := slices.Grow(s.slots, int(end-first))[:count+int(end-first)]
 	for i, node := range s.base.nodes[first:end] {
 		slots[count] = first + uint32(i)
-		count += int(s.among[min(node/64, empty)] >> (node % 64) & 1)
+		count += int(among[min(node/64, empty)] >> (node % 64) & 1)
 	}
 	s.slots = slots[:count]
 }
@@ -148,36 +151,44 @@ func (s *search) offerCodes(slots []uint32, codes *codeTable, rows []uint32) (fo
 	return found, nil
 }
 
-// queueCells makes s.queue a heap of all cells, since most scans take only the first few.
-func (s *search) queueCells() {
+// sortCells returns all cells from the nearest on. A scan for distant matches goes through most of them, which a heap
+// would make its main cost, so this is a radix sort on the first sixteen bits of the gaps.
+func (s *search) sortCells() []ranked {
 	t := s.base.tree
-	s.queue = s.queue[:0]
+	s.queue = slices.Grow(s.queue[:0], 2*len(t.cells))
+	cells, spare := s.queue[:len(t.cells)], s.queue[len(t.cells):2*len(t.cells)]
 	for i, gap := range s.measure(s.point, &t.centroids, t.cells) {
-		s.queue = append(s.queue, rank(gap, t.cells[i]))
+		cells[i] = rank(gap, t.cells[i])
 	}
-	for at := len(s.queue)/2 - 1; at >= 0; at-- {
-		siftDown(s.queue, at)
+	for _, shift := range [...]uint{47, 55} { // A gap has no sign.
+		var next [256]uint32
+		for _, cell := range cells {
+			next[uint8(cell>>shift)]++
+		}
+		sum := uint32(0)
+		for digit, count := range next {
+			next[digit], sum = sum, sum+count
+		}
+		for _, cell := range cells {
+			spare[next[uint8(cell>>shift)]] = cell
+			next[uint8(cell>>shift)]++
+		}
+		cells, spare = spare, cells
 	}
+	return cells
 }
 
-func (s *search) popCell() uint32 {
-	nearest, last := s.queue[0], len(s.queue)-1
-	if s.queue[0], s.queue = s.queue[last], s.queue[:last]; last > 0 {
-		siftDown(s.queue, 0)
+// addCells appends to s.slots the matches in cells.
+func (s *search) addCells(cells []ranked) {
+	const lineNodes = 16
+	t := s.base.tree
+	s.matching = s.matching[:0]
+	for _, cell := range cells {
+		first, end := t.slots(uint32(cell))
+		s.matching = append(s.matching, first/lineNodes, (first+end)/2/lineNodes, end/lineNodes)
 	}
-	return uint32(nearest)
-}
-
-func siftDown(heap []ranked, at int) {
-	item := heap[at]
-	for child := 2*at + 1; child < len(heap); at, child = child, 2*child+1 {
-		if child+1 < len(heap) {
-			child += int((heap[child+1] - heap[child]) >> 63)
-		}
-		if heap[child] >= item {
-			break
-		}
-		heap[at] = heap[child]
+	vec.Prefetch(memory.Bytes(s.base.nodes), lineNodes*nodeBytes, s.matching)
+	for _, cell := range cells {
+		s.addMatches(t.slots(uint32(cell)))
 	}
-	heap[at] = item
 }

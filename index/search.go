@@ -78,25 +78,56 @@ func (s *search) searchBase(ctx context.Context) error {
 		return nil
 	}
 	thinning := float64(b.Count) / float64(matches)
-	for s.effort() > 0 && (float64(s.query.K)+s.effort())*thinning < min(float64(matches)/scansPerStep, maxBeam) {
-		enough, err := s.walkGraph(s.effort(), thinning, noSlot)
-		remote := err == nil && !s.query.Foreign && len(s.nearest) > 0 && gapOf(s.nearest[min(trialK, len(s.nearest))-1]) > b.Horizon
-		if err != nil || enough && !remote {
+	worthWalking := func(effort float64) bool {
+		return effort > 0 && (float64(s.query.K)+effort)*thinning < min(float64(matches)/scansPerStep, maxBeam)
+	}
+	for effort, first := s.effort(), true; worthWalking(effort); first = false {
+		enough, err := s.walkGraph(effort, thinning, noSlot)
+		if err != nil {
 			return err
 		}
-		if s.reset(); !remote {
+		again := false
+		if first && !s.query.Foreign && len(s.nearest) > 1 {
+			effort, again = s.reconsider(thinning)
+		}
+		if enough && !again {
+			return nil
+		}
+		if s.reset(); !enough {
 			break
 		}
-		s.query.Foreign = true
 	}
 	return s.scan(ctx, matches)
+}
+
+// reconsider judges by a first walk how far the query lies from the vectors, and says whether that calls for another.
+func (s *search) reconsider(thinning float64) (effort float64, again bool) {
+	b := s.base
+	if gapOf(s.nearest[min(trialK, len(s.nearest))-1]) > b.Horizon {
+		s.query.Foreign = true
+		return s.effort(), true
+	}
+	nearest := gapOf(s.nearest[0])
+	if nearest <= s.blur || s.query.excludes(b.nodes[slotOf(s.nearest[0])]) { // The query is itself in the index.
+		nearest = gapOf(s.nearest[1])
+	}
+	if nearest <= b.Inside {
+		return 0, false
+	}
+	foreign := cmp.Or(b.ForeignEffort, min(8*b.Effort, maxEffort))
+	growth := math.Pow(float64(foreign)/float64(b.Effort), float64(min(1, (nearest-b.Inside)/(b.Outside-b.Inside))))
+	growth = 1 + (growth-1)/thinning // A filter has widened the walk already.
+	return s.effort() * growth, growth > 1.5
 }
 
 // effort is 0 if the query must be answered by a whole scan.
 func (s *search) effort() float64 {
 	effort := s.base.Effort
 	if s.query.Foreign {
-		effort = s.base.ForeignEffort
+		// The trials cannot show every way of being foreign, so this leaves a margin even where they were easy.
+		if effort = s.base.ForeignEffort; effort > 0 {
+			effort = max(effort, 4*s.base.Effort)
+		}
 	}
 	return float64(effort) * cmp.Or(s.query.Effort, 1)
 }
@@ -105,7 +136,8 @@ const (
 	// scansPerStep is about how many codes a scan measures in the time of one step over the graph.
 	scansPerStep = 50
 	// maxBeam bounds a walk, whose sorted list costs the square of its length.
-	maxBeam = 2048
+	maxBeam   = 2048
+	maxEffort = maxBeam / 4
 )
 
 // walkGraph reports whether it met enough matching nodes to be trusted. One in thinning is expected to match. It

@@ -89,6 +89,9 @@ func openValues(stored kv.Index) (*sortedValues, error) {
 	}
 	b.keyStarts, b.nodeStarts = make([]uint64, b.Distinct+1), make([]uint32, b.Distinct+1)
 	b.keys, b.nodes = make([]byte, b.KeyBytes), make([]uint32, b.Count)
+	if len(stored.Header) == 0 { // An index that a repair has emptied has no records.
+		return b, nil
+	}
 	return b, cmp.Or(
 		readArray(stored, keyStartsRecord, b.keyStarts),
 		readArray(stored, nodeStartsRecord, b.nodeStarts),
