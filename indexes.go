@@ -2,6 +2,7 @@ package cairn
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/cairn/cairn/index"
@@ -12,11 +13,28 @@ import (
 // every commit. Over an ordinary property it speeds up conditions of equality and range. A vector property has one
 // unless that was declined. Remove it with [kv.Tx.DropIndex]. report may be nil.
 func (db *DB) Index(ctx context.Context, property string, report func(stage string, done, total int64)) error {
-	return db.untilClosed(ctx, func(ctx context.Context) error { return index.Build(ctx, db.store, db.indexWork(report), property) })
+	work := db.indexWork(report)
+	work.Reserve = db.reserve
+	return db.untilClosed(ctx, func(ctx context.Context) error { return index.Build(ctx, db.store, work, property) })
 }
 
+// indexWork does not wait for trainings to give memory back, since a load keeps them from committing.
 func (db *DB) indexWork(report func(stage string, done, total int64)) index.Work {
-	return index.Work{Threads: db.resources.Threads, MemoryBytes: db.resources.MemoryBytes, Reserve: db.searcher.Indexes.Lend, Progress: report}
+	lend := func(_ context.Context, bytes int64) (func(), error) { return db.searcher.Indexes.Lend(bytes), nil }
+	return index.Work{Threads: db.resources.Threads, MemoryBytes: db.resources.MemoryBytes, Progress: report, Reserve: lend}
+}
+
+// Warm reads the vector indexes into memory, as far as the budget allows, while searches go on. From then on, the
+// database does the same in the background for each new index. It is for servers: without it, the first searches read
+// what they need, and one of them pays for reading all the vectors.
+func (db *DB) Warm(ctx context.Context) error {
+	db.upkeep.warming.Store(true)
+	db.searcher.Indexes.LeaveWarmingTo(db.upkeep.wake)
+	return db.warm(ctx)
+}
+
+func (db *DB) warm(ctx context.Context) error {
+	return db.store.View(func(s *kv.Snapshot) error { return db.searcher.Indexes.Warm(ctx, s) })
 }
 
 // Check reads the whole database, and verifies that its records agree with each other and its indexes with them. It
@@ -32,6 +50,7 @@ func (s *Snapshot) Check(ctx context.Context, report func(stage string, done, to
 type upkeep struct {
 	woken   chan struct{}
 	stopped chan struct{}
+	warming atomic.Bool
 }
 
 const (
@@ -42,14 +61,17 @@ const (
 )
 
 func (db *DB) startUpkeep(ctx context.Context, writable bool) *upkeep {
-	u := &upkeep{make(chan struct{}, 1), make(chan struct{})}
+	u := &upkeep{woken: make(chan struct{}, 1), stopped: make(chan struct{})}
 	if writable {
 		u.wake()
 	}
 	go func() {
 		defer close(u.stopped)
 		for pause := upkeepPause; await(ctx, u.woken) && await(ctx, time.After(pause)); {
-			if pause = upkeepPause; writable && db.tidyIndexes(ctx) != nil {
+			if u.warming.Load() {
+				_ = db.warm(ctx) // A search that meets the same failure will report it.
+			}
+			if pause = upkeepPause; writable && db.tidyIndexes(ctx, u) != nil {
 				pause = upkeepRetry
 				u.wake()
 			}
@@ -58,14 +80,17 @@ func (db *DB) startUpkeep(ctx context.Context, writable bool) *upkeep {
 	return u
 }
 
-func (db *DB) tidyIndexes(ctx context.Context) error {
+func (db *DB) tidyIndexes(ctx context.Context, u *upkeep) error {
 	work := db.indexWork(nil)
+	work.Reserve = db.reserve
 	work.MemoryBytes -= work.MemoryBytes / 2 // Searches go on, and keep the other half.
 	if err := index.Refresh(ctx, db.store, work); err != nil {
 		return err
 	}
 	return db.store.View(func(s *kv.Snapshot) error {
-		db.searcher.Indexes.Forget(s)
+		if db.searcher.Indexes.Forget(s); u.warming.Load() {
+			return db.searcher.Indexes.Warm(ctx, s)
+		}
 		return nil
 	})
 }

@@ -61,12 +61,10 @@ func (v *Vectors) prepare(ctx context.Context, threads int, queries []Query, tur
 		}
 		return nil
 	})
-	for _, pages := range []*pager{b.codePages, b.linkPages} {
-		if count := pagesFor(b.Count); err == nil && len(queries) >= count && pages.inPlace() && !pages.complete() {
-			err = parallel.For(ctx, threads, count, func(_, number int) error { return pages.load(&v.stored, number) })
-		}
+	if err != nil || len(queries) < pagesFor(b.Count) {
+		return err
 	}
-	return err
+	return v.loadPages(ctx, threads)
 }
 
 // searchNext answers the first turn, and those after it that can share its scan.

@@ -1,6 +1,8 @@
 package index
 
 import (
+	"context"
+
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/internal/vec"
 )
@@ -56,14 +58,14 @@ func (c costs) resident() int64 { return c.tree + 3*nodeBytes + wholeWalks }
 
 func (w Work) fits(bytes int64) bool { return w.MemoryBytes == 0 || bytes <= w.MemoryBytes }
 
-func (w Work) reserve(bytes int64) (release func()) {
+func (w Work) reserve(ctx context.Context, bytes int64) (release func(), err error) {
 	if w.Reserve == nil {
-		return func() {}
+		return func() {}, nil
 	}
 	if !w.fits(bytes) {
 		bytes = w.MemoryBytes
 	}
-	return w.Reserve(bytes)
+	return w.Reserve(ctx, bytes)
 }
 
 // capacity returns how many slots a build can hold at once.

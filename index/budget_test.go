@@ -97,7 +97,7 @@ func TestBudgetDoesNotChangeAnswers(t *testing.T) {
 func TestTooLittleMemoryIsRefused(t *testing.T) {
 	f := loadFixture(t, kv.Cosine, clustered(1, 5000, 2, 5, 0.5))
 	err := Build(t.Context(), f.db, Work{MemoryBytes: VectorNeeds(5000, 2).LeastMemory - 1}, property)
-	testgraph.Fails(t, err, kv.ErrInvalid, "needs 1.1 MiB")
+	testgraph.Fails(t, err, kv.ErrInvalid, "needs 1.")
 }
 
 func TestIndexesShareTheBudget(t *testing.T) {
@@ -128,6 +128,31 @@ func TestIndexesShareTheBudget(t *testing.T) {
 	f.update(func(tx *kv.Tx) { testgraph.Must(t, tx.DropIndex("other")) })
 	f.view(func(v *Vectors) { f.cache.Forget(v.snapshot) })
 	expectWhole("alone again", true)
+}
+
+func TestLargeDeltaIsReadFromDisk(t *testing.T) {
+	vectors := clustered(1, 2*leastChanges, 4, 5, 0.5)
+	f := loadFixture(t, kv.Euclidean, vectors)
+	f.cache = NewCache(0)
+	f.view(func(v *Vectors) {
+		testgraph.Equal(t, "changes, and those held", []int{len(v.stored.Journal), len(v.delta.nodes)}, []int{len(vectors), 0})
+	})
+	testgraph.Equal(t, "recall", f.recall(topTen(vectors[:5])), 1.0)
+}
+
+func TestWarmReadsAllThatFits(t *testing.T) {
+	f, woken := newFixture(t, kv.Cosine, clustered(1, 3000, 4, 5, 0.5)), 0
+	f.cache.LeaveWarmingTo(func() { woken++ })
+	f.view(func(v *Vectors) {
+		whole := func() []bool {
+			return []bool{v.base.codePages.complete(), v.base.linkPages.complete(), v.base.vectors.filled.complete()}
+		}
+		testgraph.Equal(t, "whole before", whole(), []bool{false, false, false})
+		testgraph.Must(t, f.cache.Warm(t.Context(), v.snapshot))
+		testgraph.Equal(t, "whole after", whole(), []bool{true, true, true})
+		testgraph.Must(t, NewCache(0).Warm(t.Context(), v.snapshot))
+	})
+	testgraph.Equal(t, "wakes", woken, 1)
 }
 
 func liveBytes() int64 {

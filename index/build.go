@@ -21,8 +21,8 @@ type Work struct {
 	MemoryBytes int64
 	// Scratch makes the temporary file of a build in parts. [Build] and [Refresh] bring their own.
 	Scratch func() (*kv.ScratchFile, error)
-	// Reserve, if set, is told how much of MemoryBytes a build takes, and when it is done. [Cache.Lend] is one.
-	Reserve func(bytes int64) (release func())
+	// Reserve, if set, is asked for as much of MemoryBytes as a build will take, and may make it wait.
+	Reserve func(ctx context.Context, bytes int64) (release func(), err error)
 	// Progress, if set, is told how far each stage has come. Calls never overlap.
 	Progress func(stage string, done, total int64)
 }
@@ -58,7 +58,11 @@ func VectorBuilder(ctx context.Context, work Work, metric kv.Metric, vectors kv.
 		if err != nil {
 			return nil, err
 		}
-		defer work.reserve(VectorNeeds(len(nodes), dim).LikedMemory)()
+		release, err := work.reserve(ctx, VectorNeeds(len(nodes), dim).LikedMemory)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 		b := &builder{
 			base:    &base{baseHeader: baseHeader{Dim: dim, Count: len(nodes)}},
 			threads: parallel.Threads(work.Threads), source: vectors, sourceNodes: nodes,

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/cairn/cairn/kv"
@@ -12,6 +13,10 @@ import (
 
 // A Cache holds the indexes of one open database in memory. It is safe for concurrent use.
 type Cache struct {
+	budget int64
+	// wake, if set, has someone else warm the indexes.
+	wake atomic.Pointer[func()]
+
 	mu     sync.RWMutex
 	bytes  int64 // the budget, less what is lent
 	builds map[uint32]weak.Pointer[build]
@@ -33,7 +38,7 @@ type build struct {
 // NewCache returns an empty cache. The vector indexes that are searched share memoryBytes, and read from disk what
 // does not fit.
 func NewCache(memoryBytes int64) *Cache {
-	return &Cache{bytes: memoryBytes, builds: map[uint32]weak.Pointer[build]{}, latest: map[string]*build{}}
+	return &Cache{budget: memoryBytes, bytes: memoryBytes, builds: map[uint32]weak.Pointer[build]{}, latest: map[string]*build{}}
 }
 
 func (c *Cache) build(s *kv.Snapshot, property string, stored kv.Index) *build {

@@ -39,7 +39,12 @@ func rebuild(ctx context.Context, draft *kv.Draft, work Work, property string) e
 	}
 	var vectors kv.VectorSource = storedVectors{draft.Snapshot, property, nodes, info.Dim}
 	if work.fits(needs.LikedMemory + vectorBytes) { // Calibration reads many vectors one by one.
-		defer work.reserve(vectorBytes)()
+		release, err := work.reserve(ctx, needs.LikedMemory+vectorBytes)
+		if err != nil {
+			return err
+		}
+		defer release()
+		work.Reserve = nil
 		if vectors, err = draft.Vectors(ctx, property); err != nil {
 			return err
 		}
@@ -73,11 +78,14 @@ func (s storedVectors) Rows(from, to int, room *[]float32) ([]float32, error) {
 	return *room, err
 }
 
+// leastChanges is a delta that is small whatever the index and the budget.
+const leastChanges = 1024
+
 // Outgrown reports whether the index over a property, after the given number of further changes, has so large a delta
 // that it is better built anew.
 func Outgrown(s *kv.Snapshot, property string, changes int) bool {
 	// Every search scans the delta, and a build costs about as much for each node as scanning 5,000 codes.
-	const leastChanges, share = 1024, 50
+	const share = 50
 	stored, indexed := s.Index(property)
 	if changes += len(stored.Journal); !indexed || changes <= leastChanges {
 		return false

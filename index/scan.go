@@ -132,19 +132,19 @@ func (s *search) offerCodes(slots []uint32, codes *codeTable, rows []uint32) (fo
 	// Scoring the nearest first tightens the limit before the others are looked at.
 	s.nearest = s.nearest[:0]
 	for i, gap := range s.measure(s.point, codes, rows) {
-		if s.mightBeat(gap, codes.slack(rows[i])) && gap != s.tie {
+		if s.mightBeat(gap, codes.slack(rows[i])) && codes.at(rows[i]).codeStats != s.tie {
 			s.nearest = append(s.nearest, rank(gap, uint32(i)))
 		}
 	}
 	slices.Sort(s.nearest)
 	for _, item := range s.nearest {
-		if i := uint32(item); s.mightBeat(gapOf(item), codes.slack(rows[i])) && gapOf(item) != s.tie {
+		if i := uint32(item); s.mightBeat(gapOf(item), codes.slack(rows[i])) && codes.at(rows[i]).codeStats != s.tie {
 			kept, err := s.scoreSlot(slots[i])
 			if err != nil {
 				return false, err
 			}
 			if found = found || kept; !kept && s.unstored != nil && !s.query.excludes(s.base.nodes[slots[i]]) {
-				s.tie = gapOf(item)
+				s.tie = codes.at(rows[i]).codeStats
 			}
 		}
 	}

@@ -21,9 +21,9 @@ type search struct {
 	// doubt is the share of the codes' slack that is allowed for. Rounding errors point every which way, so in many
 	// dimensions they hardly line up with the difference of two points.
 	doubt float32
-	// tie is, in a trial, the gap of the last code that was scored in vain. Trials do not care which of equal vectors
-	// they find, and there may be millions.
-	tie float32
+	// tie is, in a trial, the last code that was scored in vain. One with the very same stats is taken for a copy:
+	// trials do not care which of equal vectors they find, and there may be millions.
+	tie codeStats
 
 	slots, matching []uint32
 	queue           []ranked
@@ -52,7 +52,7 @@ func (s *search) begin(q Query) {
 }
 
 func (s *search) reset() {
-	s.best, s.limit, s.tie = ranking{s.query.K, s.best.kept[:0]}, float32(math.Inf(1)), -1
+	s.best, s.limit, s.tie = ranking{s.query.K, s.best.kept[:0]}, float32(math.Inf(1)), codeStats{}
 }
 
 func (s *search) run(ctx context.Context, q Query) ([]Match, error) {

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"context"
 	"sync/atomic"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -16,6 +17,7 @@ type vectorCache struct {
 	data   []float32 // nil if it would not fit
 	filled *residency
 	misses atomic.Int64
+	warm   atomic.Bool // all that could be filled in has been
 }
 
 func newVectorCache(slots, dim int, keep bool) *vectorCache {
@@ -44,8 +46,8 @@ func (v *Vectors) vectorAt(slot uint32) ([]float32, error) {
 	}
 	cache := v.base.vectors
 	// Once single reads have cost as much as reading everything would, read everything.
-	if cache.data != nil && !cache.filled.has(int(slot)) && cache.misses.Add(1) == int64(v.base.Count/readsPerScan+1) {
-		if err := v.fillVectors(); err != nil {
+	if cache.data != nil && !cache.filled.has(int(slot)) && cache.misses.Add(1) == int64(v.base.Count/readsPerScan+1) && v.cache.wake.Load() == nil {
+		if err := v.fillVectors(context.Background()); err != nil {
 			return nil, err
 		}
 	}
@@ -55,7 +57,7 @@ func (v *Vectors) vectorAt(slot uint32) ([]float32, error) {
 	return v.snapshot.Vector(v.property, v.base.nodes[slot])
 }
 
-func (v *Vectors) fillVectors() error {
+func (v *Vectors) fillVectors(ctx context.Context) error {
 	cache, unchanged := v.base.vectors, v.snapshot.VectorSet(v.property)
 	unchanged.AndNot(roaring.Or(v.delta.changed, v.direct))
 	return v.snapshot.ScanVectors(v.property, unchanged, func(node uint32, vector []float32) error {
@@ -65,7 +67,7 @@ func (v *Vectors) fillVectors() error {
 		}
 		return cache.filled.fill(int(slot), func() error {
 			copy(cache.row(slot), vector)
-			return nil
+			return ctx.Err()
 		})
 	})
 }

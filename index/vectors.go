@@ -28,6 +28,7 @@ type Query struct {
 // Vectors searches one vector property of a snapshot, through its index if it has one. It is valid as long as the
 // snapshot, and as safe for concurrent use; in a transaction, only until the next write.
 type Vectors struct {
+	cache    *Cache
 	snapshot *kv.Snapshot
 	property string
 	info     kv.VectorInfo
@@ -58,19 +59,27 @@ func (c *Cache) Vectors(s *kv.Snapshot, property string) (*Vectors, error) {
 		return nil, err
 	}
 	stored, indexed := s.Index(property)
-	v := &Vectors{snapshot: s, property: property, info: info, stored: stored}
+	v := &Vectors{cache: c, snapshot: s, property: property, info: info, stored: stored}
 	if !indexed {
 		return v, nil
 	}
 	v.build = c.build(s, property, stored)
 	index, err := opened(v.build, func() (*vectorIndex, error) {
 		base, err := openBase(stored, info, func(liked int64) int64 { return c.grant(v.build, liked) })
+		if wake := c.wake.Load(); wake != nil && err == nil {
+			(*wake)()
+		}
 		return &vectorIndex{base: base}, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	v.base = index.base
+	// A delta that is too large to hold, as after a change of metric, is read by each search until the next build.
+	if row := costsOf(info.Dim); int64(len(stored.Journal)) > max(leastChanges, c.budget/4/(row.code+row.vector)) {
+		v.delta, v.direct = &delta[vectorRows]{changed: noNodes}, roaring.Or(stored.Uncommitted, roaring.BitmapOf(stored.Journal...))
+		return v, nil
+	}
 	v.delta, v.direct, err = index.changes.follow(stored, func(rows *vectorRows, nodes *roaring.Bitmap, added func(uint32)) error {
 		var r ruler
 		return s.ScanVectors(property, nodes, func(node uint32, vector []float32) error {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/tphakala/simd/f32"
 
 	"github.com/cairn/cairn/internal/testgraph"
 	"github.com/cairn/cairn/kv"
@@ -83,6 +84,26 @@ func TestRecallOfForeignQueries(t *testing.T) {
 			if recall := f.recall(queries); recall < 0.99 {
 				t.Errorf("%s, %s: recall is %.3f", metric, name, recall)
 			}
+		}
+	}
+}
+
+func TestMeansNeedNotBeAnnounced(t *testing.T) {
+	const count, dim = 20_000, 32
+	vectors := clustered(1, count, dim, 500, 0.45)
+	means := clustered(2, 300, dim, 500, 0.45)
+	for i, mean := range means {
+		f32.Add(mean, mean, vectors[300+7*i])
+	}
+	f := newFixture(t, kv.Cosine, append(vectors, means[:150]...))
+	stored := topTen(means[:150])
+	for i := range stored {
+		testgraph.Equal(t, "the nearest to a stored mean", f.search(stored[i])[0].Node, uint32(count+i))
+		stored[i].Except = []uint32{uint32(count + i)}
+	}
+	for name, queries := range map[string][]Query{"stored": stored, "new": topTen(means[150:])} {
+		if recall := f.recall(queries); recall < 0.99 {
+			t.Errorf("%s means: recall is %.3f", name, recall)
 		}
 	}
 }
