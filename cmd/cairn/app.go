@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -64,12 +66,17 @@ func (a *app) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(a.stderr, format+"\n", args...) // There is nowhere left to report a failure.
 }
 
+var hostAndPort = regexp.MustCompile(`^([\w.-]+|\[[\w:]+\]):\d+(/|$)`)
+
 var errNeedsFolder = errors.New("this does not work by URL: stop the server, and name the database's folder")
 
 // withDB opens the database for the length of use.
 func (a *app) withDB(path string, options cairn.Options, use func(*cairn.DB) error) error {
 	if client.IsURL(path) {
 		return errNeedsFolder
+	}
+	if _, err := os.Stat(path); err != nil && hostAndPort.MatchString(path) { // An import would make a folder of it.
+		return fmt.Errorf("for a server, write http://%s", path)
 	}
 	db, err := cairn.Open(path, a.withResources(options))
 	if err != nil {

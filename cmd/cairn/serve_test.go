@@ -136,6 +136,7 @@ func TestServingExplainsWhatItRefuses(t *testing.T) {
 	mustSay(t, transcript(t.Context(), "check DB --repair", url), "does not work by URL")
 	mustSay(t, transcript(t.Context(), "serve DB", url), "does not work by URL")
 	mustSay(t, transcript(t.Context(), "restore a.backup DB", url), "does not work by URL")
+	mustSay(t, transcript(t.Context(), "stats DB", strings.TrimPrefix(url, "http://")), "write http://")
 	note, err := os.ReadFile(filepath.Join(folder, noteFile))
 	testgraph.Must(t, err)
 	testgraph.Equal(t, "the note", string(note), url+"\n")

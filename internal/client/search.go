@@ -27,7 +27,7 @@ func (c *Client) SimilarEach(ctx context.Context, criteria service.Criteria, tar
 	return inPieces(targets, func(piece []query.Target) error {
 		batch := service.Batch{Criteria: criteria, Queries: make([]service.Target, len(piece))}
 		for i, target := range piece {
-			batch.Queries[i] = service.Target(target)
+			batch.Queries[i] = service.Target{ID: target.ID, Vector: target.Vector}
 		}
 		found, err := call[service.Answers](ctx, c, http.MethodPost, "similar/batch", batch)
 		for i := 0; i < len(found.Answers) && err == nil; i++ {

@@ -6,6 +6,8 @@ package jsonvalue
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -84,13 +86,36 @@ func Decode(parsed any, other func(parsed any) (any, error)) (_ any, err error) 
 		case parsed[TimeKey] != nil:
 			return Convert[time.Time](parsed[TimeKey])
 		case parsed[VectorKey] != nil:
-			return Convert[[]float32](parsed[VectorKey])
+			return Vector(parsed[VectorKey])
 		case parsed[SparseKey] != nil:
 			return Convert[kv.Sparse](parsed[SparseKey])
 		}
 		return other(parsed)
 	}
 	return parsed, nil
+}
+
+// Vector reads a list of numbers, parsed or decoded. Unlike package json, it does not take a null for 0.
+func Vector(parsed any) ([]float32, error) {
+	list, isList := parsed.([]any)
+	if !isList {
+		return nil, errors.New("a vector is a list of numbers")
+	}
+	vector := make([]float32, len(list))
+	for i, entry := range list {
+		switch entry := entry.(type) {
+		case json.Number:
+			number, _ := strconv.ParseFloat(string(entry), 32) // One that is too large is infinite, and refused as such.
+			vector[i] = float32(number)
+		case float64:
+			vector[i] = float32(entry)
+		case int64:
+			vector[i] = float32(entry)
+		default:
+			return nil, fmt.Errorf("entry %d of the vector is not a number", i)
+		}
+	}
+	return vector, nil
 }
 
 // Convert reads parsed JSON again, as a T.

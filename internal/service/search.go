@@ -11,11 +11,11 @@ import (
 
 // A Search is a [query.Search] as data.
 type Search struct {
-	Like     Texts     `json:"like,omitempty" doc:"The ids of the nodes to be like."`
-	Unlike   Texts     `json:"unlike,omitempty" doc:"The ids of nodes to steer away from."`
-	Vector   []float32 `json:"vector,omitzero" doc:"A vector to be near, in place of like."`
-	Combine  string    `json:"combine,omitempty" enum:"mean,nearest" doc:"Score by the liked nodes' mean, or by the nearest."`
-	Complete bool      `json:"complete,omitempty" doc:"Find the nodes likeliest to form a hyperedge with all the liked ones."`
+	Like     Texts  `json:"like,omitempty" doc:"The ids of the nodes to be like."`
+	Unlike   Texts  `json:"unlike,omitempty" doc:"The ids of nodes to steer away from."`
+	Vector   Vector `json:"vector,omitzero" doc:"A vector to be near, in place of like."`
+	Combine  string `json:"combine,omitempty" enum:"mean,nearest" doc:"Score by the liked nodes' mean, or by the nearest."`
+	Complete bool   `json:"complete,omitempty" doc:"Find the nodes likeliest to form a hyperedge with all the liked ones."`
 	Criteria
 }
 
@@ -211,8 +211,8 @@ type Batch struct {
 
 // A Target is a vector if it has one, and otherwise the node with its id.
 type Target struct {
-	ID     string    `json:"id,omitempty"`
-	Vector []float32 `json:"vector,omitzero"`
+	ID     string `json:"id,omitempty"`
+	Vector Vector `json:"vector,omitzero"`
 }
 
 // Answers are those of a batch, in the order of its queries.

@@ -122,6 +122,17 @@ func orEmpty[T any](list []T) []T {
 	return list
 }
 
+// A Vector is a list of numbers, in which a null is an error and not 0: JavaScript writes NaN that way.
+type Vector []float32
+
+// UnmarshalJSON reads a list of numbers.
+func (v *Vector) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' && bytes.Contains(data, []byte("null")) {
+		return refusal.Errorf("a vector has a null among its numbers")
+	}
+	return json.Unmarshal(data, (*[]float32)(v))
+}
+
 // Texts is a list of strings. In JSON, a lone string stands for a list of one.
 type Texts []string
 

@@ -53,22 +53,25 @@ func TestQueries(t *testing.T) {
 func TestBadRequestsAreNamed(t *testing.T) {
 	f := serve(t, server.Options{})
 	for request, words := range map[string]string{
-		``:                                       "needs a node or a vector",
-		`{"like": "dune", "wher": "false"}`:      `unknown field "wher"`,
-		`{"like": 7}`:                            `"like" needs a string`,
-		`{"like": "dune", "k": 1.5}`:             `"k" needs a whole number`,
-		`{"like": "dune", "k": 0}`:               "k must be from 1",
-		`{"like": "dune", "vector": [1, 0]}`:     "from a vector cannot have like",
-		`{"vector": [1, 1e39]}`:                  "range of a float32",
-		`{"like": "dune", "where": "n.a <"}`:     "column",
-		`{"like": "dune"} {}`:                    "text follows",
-		`{"like": "dune"`:                        "ends too soon",
-		`{like: "dune"}`:                         "not JSON: at byte 2",
-		`[]`:                                     "needs an object",
-		"{\"like\": \"\xff\"}":                   "not UTF-8",
-		`{"like": "\ud83d"}`:                     "half a character",
-		`{"like": "\ude00\ud83d"}`:               "half a character",
-		`{"params": {"a": 9223372036854775808}}`: "does not fit in 64 bits",
+		``:                                           "needs a node or a vector",
+		`{"like": "dune", "wher": "false"}`:          `unknown field "wher"`,
+		`{"like": 7}`:                                `"like" needs a string`,
+		`{"like": "dune", "k": 1.5}`:                 `"k" needs a whole number`,
+		`{"like": "dune", "k": 0}`:                   "k must be from 1",
+		`{"like": "dune", "vector": [1, 0]}`:         "from a vector cannot have like",
+		`{"vector": [1, 1e39]}`:                      "range of a float32",
+		`{"like": "dune", "where": "n.a <"}`:         "column",
+		`{"vector": [1, null]}`:                      "has a null",
+		`{"params": {"v": {"$vector": [1, null]}}}`:  "entry 1 of the vector",
+		`{"params": {"t": {"$time": "2024-02-29"}}}`: "in full",
+		`{"like": "dune"} {}`:                        "text follows",
+		`{"like": "dune"`:                            "ends too soon",
+		`{like: "dune"}`:                             "not JSON: at byte 2",
+		`[]`:                                         "needs an object",
+		"{\"like\": \"\xff\"}":                       "not UTF-8",
+		`{"like": "\ud83d"}`:                         "half a character",
+		`{"like": "\ude00\ud83d"}`:                   "half a character",
+		`{"params": {"a": 9223372036854775808}}`:     "does not fit in 64 bits",
 	} {
 		f.call("POST /v1/similar", request).fails(400, "invalid", words)
 	}
@@ -119,6 +122,10 @@ func TestWritesAreAllOrNothing(t *testing.T) {
 	write(`{"delete_edge": {}}`).fails(400, "invalid", "id")
 	write(``).fails(400, "invalid", "operations")
 	f.call("GET /v1/stats", "").is(before)
+
+	write(`{"set_properties": {"id": "emma", "properties": {"embedding": [1, "2"]}}}`).fails(400, "invalid", "entry 1")
+	write(`{"set_properties": {"id": "emma", "properties": {"embedding": [1, 0.5]}}}`).has()
+	f.call("GET /v1/node?vectors=true&id=emma", "").has(`{"$vector":[1,0.5]}`)
 
 	var done struct{ IDs []string }
 	write(`{"add_edge": {"from": "bo", "to": "emma", "type": "RATED", "weight": 4, "time": "2024-01-02T00:00:00Z", "properties": {"note": "ok"}}},

@@ -72,7 +72,7 @@ func (l *jobList) add(j *job) (ahead []*job, err error) {
 
 // start queues a task. It must be called from a request that has been counted in.
 func (h *Handler) start(t task) (*job, error) {
-	ctx, cancel := context.WithCancel(h.life)
+	ctx, cancel := context.WithCancel(h.jobsLife)
 	j := &job{cancel: cancel, ended: make(chan struct{})}
 	j.status = service.Job{ID: strings.ToLower(rand.Text()[:12]), Kind: t.kind, State: service.Queued, Created: time.Now().UTC()}
 	release := func() {

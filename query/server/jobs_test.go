@@ -39,6 +39,8 @@ func TestAJobTrainsInTheBackground(t *testing.T) {
 	f.awaitJob(started.ID, func(job service.Job) bool { return job.State == service.Done })
 	f.call("GET /v1/jobs/"+started.ID, "").has(`"embedded":3`, `"skipped":["emma"]`, `"seed":18446744073709551615`)
 	f.call("POST /v1/similar", `{"like": "dune", "property": "taste"}`).has("solaris")
+	f.call("POST /v1/write", `{"operations": [{"add_edge": {"from": "bo", "to": "dune"}}, {"place": {"ids": "bo", "property": "taste"}}]}`).has()
+	f.call("POST /v1/similar", `{"like": "bo", "property": "taste"}`).has("dune")
 	f.call("POST /v1/embed?wait=true", `{"property": "taste", "settings": {"walks": 2}}`).has(`"dim":8`, `"walks":2`, `"seed":18446744073709551615`)
 	f.call("POST /v1/embed?wait=true", `{"property": "taste", "settings": {"dim": 1}}`).fails(400, "invalid", "dim must be from")
 	f.call("GET /v1/jobs", "").has(`"state":"failed"`, started.ID)

@@ -125,7 +125,7 @@ func TestClosingStopsWhatIsUnderWay(t *testing.T) {
 	f.call("GET /health", "").fails(503, "closed", "")
 }
 
-func TestServeLetsARequestFinish(t *testing.T) {
+func TestServeLetsARequestFinishAndCancelsJobs(t *testing.T) {
 	f := serve(t, server.Options{})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	testgraph.Must(t, err)
@@ -133,7 +133,9 @@ func TestServeLetsARequestFinish(t *testing.T) {
 	served := make(chan error)
 	go func() { served <- f.handler.Serve(ctx, listener) }()
 	write := f.beginAt(listener, "/v1/write", "application/json", addBo)
+	job := f.beginAt(listener, "/v1/embed?wait=true", "application/json", endless).finish()
 	stop()
 	write.finish().answer().has(`"bo"`)
+	job.answer().fails(503, "closed", "shutting down")
 	testgraph.Must(t, <-served)
 }

@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -59,6 +60,9 @@ func decode(data []byte, into any) error {
 	}
 	if syntax, is := errors.AsType[*json.SyntaxError](err); is {
 		return refusal.Errorf("the request is not JSON: at byte %d, %v", syntax.Offset, syntax)
+	}
+	if wrong, is := errors.AsType[*time.ParseError](err); is {
+		return refusal.Errorf("write the time %.80q in full, as in 2024-02-29T12:00:00Z", wrong.Value)
 	}
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):

@@ -40,13 +40,19 @@ func (h *Handler) similarBatch(ctx context.Context, batch service.Batch) (servic
 	}
 	targets := func(yield func(query.Target, error) bool) {
 		for _, target := range batch.Queries {
-			if !yield(query.Target(target), nil) {
+			if !yield(query.Target{ID: target.ID, Vector: target.Vector}, nil) {
 				return
 			}
 		}
 	}
-	answers := make([]service.Answer, 0, len(batch.Queries))
+	answers, size := make([]service.Answer, 0, len(batch.Queries)), 0
 	err := h.local.SimilarEach(ctx, batch.Criteria, targets, func(answer service.Answer) error {
+		for i := 0; i < len(answer.Hits) && len(batch.Show) > 0; i++ {
+			encoded, _ := answer.Hits[i].Props.MarshalJSON() // The reply reports a failure.
+			if size += len(encoded); int64(size) > h.limits.ResultBytes {
+				return h.limits.tooManyBytes()
+			}
+		}
 		answers = append(answers, answer)
 		return nil
 	})

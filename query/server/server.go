@@ -48,11 +48,13 @@ type Handler struct {
 	jobs    jobList
 	metrics *metrics
 
-	life    context.Context // ends at Close
-	end     context.CancelFunc
-	mu      sync.Mutex // orders the start of work against Close
-	running sync.WaitGroup
-	active  int
+	life     context.Context // ends at Close
+	end      context.CancelFunc
+	jobsLife context.Context // ends as soon as shutting down begins
+	endJobs  context.CancelFunc
+	mu       sync.Mutex // orders the start of work against Close
+	running  sync.WaitGroup
+	active   int
 }
 
 var extensions []func(*Handler)
@@ -65,6 +67,7 @@ func New(db *cairn.DB, options *Options) (*Handler, error) {
 	}
 	h.limits, h.metrics = h.options.Limits.withDefaults(), newMetrics(h)
 	h.life, h.end = context.WithCancel(context.Background())
+	h.jobsLife, h.endJobs = context.WithCancel(h.life)
 	h.addStatus()
 	h.addSearches()
 	h.addReads()
@@ -116,7 +119,7 @@ var errShutDown = service.Failure(cairn.ErrClosed, "the server is shutting down"
 
 // blameShutdown names the cause of work that was canceled by Close, and changed nothing.
 func (h *Handler) blameShutdown(err error) error {
-	if h.life.Err() != nil && errors.Is(err, context.Canceled) && !errors.Is(err, kv.ErrNotErased) {
+	if h.jobsLife.Err() != nil && errors.Is(err, context.Canceled) && !errors.Is(err, kv.ErrNotErased) {
 		return errShutDown
 	}
 	return err
@@ -151,8 +154,8 @@ const (
 	maxHeaderBytes = 64 << 10
 )
 
-// Serve answers connections until ctx ends. It then gives requests five seconds to finish, and closes the listener and
-// the handler. Without a token or an authorizer, it refuses a listener that is not on loopback.
+// Serve answers connections until ctx ends. It then cancels the jobs, gives requests five seconds to finish, and closes
+// the listener and the handler. Without a token or an authorizer, it refuses a listener that is not on loopback.
 func (h *Handler) Serve(ctx context.Context, listener net.Listener) error {
 	defer h.Close()
 	if err := h.options.CheckAddress(listener.Addr().String()); err != nil {
@@ -166,6 +169,7 @@ func (h *Handler) Serve(ctx context.Context, listener net.Listener) error {
 		return errors.Join(err, server.Close())
 	case <-ctx.Done():
 	}
+	h.endJobs() // Those who wait for one are then told in time.
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	_ = server.Shutdown(grace) // Whatever has not finished is cut off.

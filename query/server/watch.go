@@ -79,6 +79,7 @@ func (c *watchedClient) Read(p []byte) (int, error) {
 	c.credit -= n
 	if err == io.EOF {
 		c.stop() // From here on net/http watches the connection, and would take a deadline for the client's leaving.
+		_ = c.controller.SetReadDeadline(time.Time{})
 	}
 	if err == nil || err == io.EOF {
 		return n, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn"
+	"github.com/cairn/cairn/internal/jsonvalue"
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/kv"
@@ -103,7 +104,17 @@ func (o operation) apply(ctx context.Context, tx *cairn.Tx) (id string, err erro
 			given++
 		}
 	}
+	for _, node := range []*service.Node{o.AddNode, o.PutNode} {
+		if node != nil {
+			err = listsAsVectors(tx, node.Props)
+		}
+	}
+	if o.SetProps != nil {
+		err = listsAsVectors(tx, o.SetProps.Props)
+	}
 	switch {
+	case err != nil:
+		return "", err
 	case given != 1:
 		return "", refusal.Errorf("an operation has one field, such as put_node or add_edge, and this has %d", given)
 	case o.AddNode != nil:
@@ -135,6 +146,18 @@ func (o operation) apply(ctx context.Context, tx *cairn.Tx) (id string, err erro
 		return o.DefineVectors.Property, tx.DefineVectors(o.DefineVectors.Property, o.DefineVectors.Dim, o.DefineVectors.Metric)
 	}
 	return o.DropVectors.Property, tx.DropVectors(o.DropVectors.Property)
+}
+
+// listsAsVectors takes a plain list for a vector, in a property that can hold nothing else.
+func listsAsVectors(tx *cairn.Tx, props service.Props) (err error) {
+	for name, value := range props {
+		if list, isList := value.([]any); isList && tx.HasVectors(name) {
+			if props[name], err = jsonvalue.Vector(list); err != nil {
+				return refusal.Errorf("%q holds vectors: %v", name, err)
+			}
+		}
+	}
+	return nil
 }
 
 func (c edgeChange) apply(tx *cairn.Tx) error {
