@@ -1,19 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"github.com/cairn/cairn"
@@ -46,18 +43,11 @@ func (a *app) applyFlags() error {
 	if !slices.Contains([]string{tableFormat, csvFormat, jsonFormat}, a.format) {
 		return fmt.Errorf("--format must be table, csv or json, not %q", a.format)
 	}
-	limit := a.memoryLimit()
-	debug.SetMemoryLimit(limit - min(limit/4, 96<<20)) // The program's code and what the system rounds up come on top.
+	if a.memory > 0 && a.memory < leastMemory {
+		return fmt.Errorf("--memory must be at least %dMiB", leastMemory>>20)
+	}
+	debug.SetMemoryLimit(heapWithin(a.memoryLimit()))
 	return nil
-}
-
-func (a *app) memoryLimit() int64 { return cmp.Or(int64(a.memory), cairn.MachineMemory()/5*4) }
-
-// withResources adds the threads and the memory budget, which leaves room for garbage.
-func (a *app) withResources(options cairn.Options) *cairn.Options {
-	limit := a.memoryLimit()
-	options.Threads, options.MemoryBytes = a.threads, (limit-min(limit/4, 64<<20))/10*7
-	return &options
 }
 
 // say prints a message, as opposed to a result.
@@ -93,26 +83,4 @@ func (a *app) view(path string, read func(*cairn.Snapshot) error) error {
 		return a.viewCopy(a.ctx, path, read)
 	}
 	return a.withDB(path, toRead, func(db *cairn.DB) error { return db.View(read) })
-}
-
-// byteSize is a flag such as 512MiB.
-type byteSize int64
-
-func (*byteSize) Type() string { return "size" }
-
-func (b *byteSize) String() string {
-	if *b == 0 {
-		return ""
-	}
-	return humanize.IBytes(uint64(*b))
-}
-
-func (b *byteSize) Set(text string) error {
-	const least = 32 << 20
-	size, err := humanize.ParseBytes(text)
-	if err != nil || size < least || size > math.MaxInt64 {
-		return errors.New("give a size of at least 32MiB, such as 512MiB or 4GB")
-	}
-	*b = byteSize(size)
-	return nil
 }

@@ -21,6 +21,7 @@ import (
 // A database is what the commands' DB names: a folder ([service.Local]), or a server ([client.Client]).
 type database interface {
 	Stats(context.Context) (kv.Stats, error)
+	Overview(context.Context) (cairn.Overview, error)
 	Similar(context.Context, service.Search) (service.Answer, error)
 	SimilarEach(context.Context, service.Criteria, iter.Seq2[query.Target, error], func(service.Answer) error) error
 	Score(context.Context, service.Scoring) (service.Scores, error)

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/client"
 	"github.com/cairn/cairn/internal/service"
 )
 
@@ -38,7 +38,7 @@ The old vectors stay until the new ones are complete. One seed gives the same ve
 			if errors.Is(err, context.Canceled) && (request.Update || request.Refresh) {
 				return errors.New("interrupted; the nodes that were placed so far keep their vectors")
 			}
-			return err
+			return adviseMemory(err, client.IsURL(args[0]))
 		},
 	}
 	flags := cmd.Flags()
@@ -68,11 +68,14 @@ func (a *app) printEmbedded(request service.Embedding, done service.Embedded) er
 	for _, feature := range done.Features {
 		a.say("Read %s as %s, in %d columns", printable(feature.Property), feature.Kind, feature.Columns)
 	}
+	for _, note := range done.Notes {
+		a.say("Note: %s", printable(note))
+	}
 	if done.Resumed {
 		a.say("Resumed from a checkpoint")
 	}
 	if needs := done.Needs; needs != nil && needs.Budget < needs.Memory && !request.DryRun {
-		a.say("Trained from disk, within %s; it is faster with %s", sizeText(needs.Budget), sizeText(needs.Memory))
+		a.say("Worked from disk, to stay within the memory; it is faster with --memory %s", memoryFor(needs.Memory))
 	}
 	if len(done.Skipped) > 0 && done.Updated {
 		a.say("No vector until the next training for the nodes without an edge to one that has a vector: %s", sample(done.Skipped))
@@ -83,16 +86,14 @@ func (a *app) printEmbedded(request service.Embedding, done service.Embedded) er
 		defer a.say("dry run: nothing was changed")
 	}
 	if needs := done.Needs; needs != nil && request.DryRun {
-		return a.printRecord(done.Report, []string{"property", "method", "memory", "least memory", "budget", "disk"}, func(add addRow) error {
-			return add(request.Property, done.Method, sizeText(needs.Memory), sizeText(needs.Least), sizeText(needs.Budget), sizeText(needs.Disk))
+		return a.printRecord(done.Report, []string{"property", "method", "--memory for full speed", "least --memory", "disk"}, func(add addRow) error {
+			return add(request.Property, done.Method, memoryFor(needs.Memory), memoryFor(needs.Least), new(byteSize(needs.Disk)).String())
 		})
 	}
 	return a.printRecord(done.Report, []string{"property", "method", "embedded", "skipped", "seconds"}, func(add addRow) error {
 		return add(request.Property, done.Method, done.Embedded, len(done.Skipped), done.Seconds)
 	})
 }
-
-func sizeText(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
 // sample lists the first few ids.
 func sample(ids []string) string {

@@ -52,7 +52,7 @@ that is a shell with history.`,
 func (a *app) withQueries(path, out string, use func(queryRunner) error) error {
 	return a.use(path, toRead, func(db database) error {
 		return use(func(ctx context.Context, text string, params query.Params) error {
-			result, err := db.Query(ctx, service.Query{Text: text, Params: service.Props(params), MemoryBytes: int64(a.memory) / 2})
+			result, err := db.Query(ctx, service.Query{Text: text, Params: service.Props(params), MemoryBytes: int64(a.memory) / 4})
 			if err != nil {
 				return err
 			}

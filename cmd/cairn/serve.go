@@ -6,12 +6,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"math"
 	"net"
 	"os"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn"
@@ -67,10 +65,10 @@ By default only this machine can connect. Any other address needs a token, which
 	flags.DurationVar(&f.Limits.Timeout, "timeout", f.Limits.Timeout, "the longest that a search or query may take")
 	flags.IntVar(&f.Limits.K, "max-k", f.Limits.K, "the most hits of one search")
 	flags.IntVar(&f.Limits.Rows, "max-rows", f.Limits.Rows, "the most rows of one answer")
-	flags.Var(sizeLimit{(*byteSize)(&f.Limits.ResultBytes)}, "max-result", "the largest answer")
-	flags.Var(sizeLimit{(*byteSize)(&f.Limits.QueryBytes)}, "max-query-memory", "the most memory that one query may work in")
-	flags.Var(sizeLimit{(*byteSize)(&f.Limits.BodyBytes)}, "max-body", "the largest JSON request")
-	flags.Var(sizeLimit{(*byteSize)(&f.Limits.UploadBytes)}, "max-upload", "the most that the files of one import may hold")
+	flags.Var((*byteSize)(&f.Limits.ResultBytes), "max-result", "the largest answer")
+	flags.Var((*byteSize)(&f.Limits.QueryBytes), "max-query-memory", "the most memory that one query may work in")
+	flags.Var((*byteSize)(&f.Limits.BodyBytes), "max-body", "the largest JSON request")
+	flags.Var((*byteSize)(&f.Limits.UploadBytes), "max-upload", "the most that the files of one import may hold")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	cmd.MarkFlagsMutuallyExclusive("read-only", "create")
 	return cmd
@@ -145,17 +143,3 @@ func readToken() (string, error) {
 	}
 	return token, nil
 }
-
-// sizeLimit is a [byteSize] that may be small.
-type sizeLimit struct{ *byteSize }
-
-func (l sizeLimit) Set(text string) error {
-	size, err := humanize.ParseBytes(text)
-	if err != nil || size < 1 || size > math.MaxInt64 {
-		return errors.New("give a size such as 64MiB")
-	}
-	*l.byteSize = byteSize(size)
-	return nil
-}
-
-func (l sizeLimit) String() string { return cmp.Or(l.byteSize, new(byteSize)).String() }

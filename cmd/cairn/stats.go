@@ -21,8 +21,8 @@ func (a *app) statsCommand() *cobra.Command {
 		Short: "Count what a database holds, and say which methods suit it",
 		Args:  takesDatabase(0),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.view(args[0], func(s *cairn.Snapshot) error {
-				overview, err := s.Overview(cmd.Context())
+			return a.use(args[0], toRead, func(db database) error {
+				overview, err := db.Overview(cmd.Context())
 				if err != nil {
 					return err
 				}

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/cairn/cairn"
 	"github.com/cairn/cairn/internal/progress"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/kv"
@@ -97,6 +98,11 @@ func call[Out any](ctx context.Context, c *Client, method, path string, request 
 // Stats is [service.Local.Stats].
 func (c *Client) Stats(ctx context.Context) (kv.Stats, error) {
 	return call[kv.Stats](ctx, c, http.MethodGet, "stats", nil)
+}
+
+// Overview is [service.Local.Overview].
+func (c *Client) Overview(ctx context.Context) (cairn.Overview, error) {
+	return call[cairn.Overview](ctx, c, http.MethodGet, "overview", nil)
 }
 
 // WriteBackup is [service.Local.WriteBackup]. The stream does not tell its size, so there is no progress to report.

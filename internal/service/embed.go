@@ -61,19 +61,19 @@ func (e Embedding) options() (options []embedder.Option) {
 
 // method is nil if the request leaves it wholly to the record.
 func (e Embedding) method(stats kv.Stats) (embedder.Method, error) {
-	if e.Method == "" && len(e.Settings) == 0 {
-		return nil, nil
-	}
-	name := e.Method
-	if name == "" && !e.Replace {
+	var recorded string
+	if !e.Replace {
 		old, err := embedder.ProvenanceOf(stats.Vectors[e.Property].VectorInfo)
 		if err != nil {
 			return nil, err
 		} else if old != nil {
-			name = old.Method
+			recorded = old.Method
 		}
 	}
-	return embedder.NewMethod(cmp.Or(name, embedder.Methods()[0].Name()), e.Settings)
+	if len(e.Settings) == 0 && (e.Method == "" || e.Method == recorded && (e.Update || e.Refresh)) {
+		return nil, nil
+	}
+	return embedder.NewMethod(cmp.Or(e.Method, recorded, embedder.Methods()[0].Name()), e.Settings)
 }
 
 // Embed trains vectors and stores them.
@@ -91,6 +91,7 @@ func (l Local) Embed(ctx context.Context, request Embedding, report progress.Fun
 	if done.Report, err = l.DB.Embed(ctx, request.Property, method, append(request.options(), embedder.Progress(report))...); err != nil {
 		return done, err
 	}
+	done.Skipped = orEmpty(done.Skipped)
 	done.Seconds = time.Since(start).Round(10 * time.Millisecond).Seconds()
 	if request.DryRun || done.Updated {
 		return done, nil

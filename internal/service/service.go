@@ -17,6 +17,13 @@ func (l Local) Stats(context.Context) (kv.Stats, error) {
 	return View(l.DB, func(s *cairn.Snapshot) (kv.Stats, error) { return s.Stats(), nil })
 }
 
+// Overview adds to the counts what kind of graph it is, and how its embeddings stand.
+func (l Local) Overview(ctx context.Context) (cairn.Overview, error) {
+	overview, err := View(l.DB, func(s *cairn.Snapshot) (cairn.Overview, error) { return s.Overview(ctx) })
+	overview.Checkpoints = orEmpty(overview.Checkpoints)
+	return overview, err
+}
+
 // View is [cairn.DB.View] for a function with a result.
 func View[T any](db *cairn.DB, read func(*cairn.Snapshot) (T, error)) (result T, err error) {
 	err = db.View(func(s *cairn.Snapshot) error {

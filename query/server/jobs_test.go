@@ -43,6 +43,9 @@ func TestAJobTrainsInTheBackground(t *testing.T) {
 	f.call("POST /v1/similar", `{"like": "bo", "property": "taste"}`).has("dune")
 	f.call("POST /v1/embed?wait=true", `{"property": "taste", "settings": {"walks": 2}}`).has(`"dim":8`, `"walks":2`, `"seed":18446744073709551615`)
 	f.call("POST /v1/embed?wait=true", `{"property": "taste", "settings": {"dim": 1}}`).fails(400, "invalid", "dim must be from")
+	f.call("POST /v1/embed?wait=true", `{"property": "taste", "update": true, "method": "deepwalk"}`).has(`"updated":true`)
+	f.call("POST /v1/embed?wait=true", `{"property": "taste", "dry_run": true}`).has(`"needs":`)
+	f.call("GET /v1/overview", "").has(`"without_vector":{"taste":1}`)
 	f.call("GET /v1/jobs", "").has(`"state":"failed"`, started.ID)
 	f.call("GET /v1/jobs/7", "").fails(404, "not_found", "no job")
 }

@@ -80,7 +80,7 @@ func (s schemas) ofField(field reflect.StructField) object {
 // schemaName puts the package before the name of another package's type, since several have a Report.
 func schemaName(t reflect.Type) string {
 	capital := func(name string) string { return strings.ToUpper(name[:1]) + name[1:] }
-	if from := path.Base(t.PkgPath()); from != "server" && from != "service" {
+	if from := path.Base(t.PkgPath()); from != "server" && from != "service" && from != "cairn" {
 		return capital(from) + capital(t.Name())
 	}
 	return capital(t.Name())

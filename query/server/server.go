@@ -173,7 +173,6 @@ func (h *Handler) Serve(ctx context.Context, listener net.Listener) error {
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	_ = server.Shutdown(grace) // Whatever has not finished is cut off.
-	<-failed
 	return server.Close()
 }
 

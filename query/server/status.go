@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/cairn/cairn"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/kv"
 )
@@ -22,6 +23,9 @@ type health struct {
 func (h *Handler) addStatus() {
 	route(h, "GET /v1/stats", "Count what the database holds", func(ctx context.Context, _ struct{}) (kv.Stats, error) {
 		return h.local.Stats(ctx)
+	})
+	route(h, "GET /v1/overview", "Add to the counts what kind of graph it is, and how its embeddings stand", func(ctx context.Context, _ struct{}) (cairn.Overview, error) {
+		return h.local.Overview(ctx)
 	})
 	h.spec.add("GET /health", "Say whether the database works", nil, reflect.TypeFor[health]()).Security = []object{}
 	h.public("GET /health", http.HandlerFunc(h.serveHealth))
