@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/internal/refusal"
-	"github.com/cairn/cairn/walkers"
 )
 
 // A Method is a way to embed a graph, with its settings. Its JSON form names them as the command line does.
@@ -26,7 +25,10 @@ type Method interface {
 }
 
 // methods lists every method. The first is the default.
-var methods = []Method{DeepWalk{}, Node2Vec{}, LINE{}, Spectral{}, NetMF{}, FastRP{}, Struc2Vec{}, Status{}, Community{}, Attributed{}, GAE{}, VGAE{}, GraphSAGE{}}
+var methods = []Method{
+	DeepWalk{}, Node2Vec{}, LINE{}, Spectral{}, NetMF{}, FastRP{}, Struc2Vec{}, Status{}, Community{},
+	Attributed{}, GAE{}, VGAE{}, GraphSAGE{}, Metapath2Vec{}, Multiplex{}, Temporal{},
+}
 
 // Methods returns every method, with its settings at their defaults.
 func Methods() []Method {
@@ -108,16 +110,4 @@ func resolve(method Method, recorded json.RawMessage) (Method, map[string]any, e
 		return nil, nil, fmt.Errorf("the settings of %s: %w", method.Name(), err)
 	}
 	return resolved, settings, checkSettings(settings)
-}
-
-// WalkPlan returns the walks that a method trains on.
-func WalkPlan(method Method) (walkers.Plan, error) {
-	resolved, _, err := resolve(method, nil)
-	if err != nil {
-		return walkers.Plan{}, err
-	}
-	if walker, walks := resolved.(interface{ plan() walkers.Plan }); walks {
-		return walker.plan(), nil
-	}
-	return walkers.Plan{}, refusal.Errorf("%s makes no walks", method.Name())
 }

@@ -22,7 +22,10 @@ type Setting struct {
 	Walks bool
 }
 
-const defaultDim = 128
+const (
+	defaultDim = 128
+	maxWindow  = 100
+)
 
 var settings = []Setting{
 	{Name: "dim", Help: "dimensions of a vector", Min: 2, Max: 4096},
@@ -30,15 +33,19 @@ var settings = []Setting{
 	{Name: "length", Help: "nodes in a walk", Min: 2, Max: walkers.MaxLength, Walks: true},
 	{Name: "p", Help: "return parameter: below 1, walks step back more often", Min: 1e-6, Max: 1e6, Walks: true},
 	{Name: "q", Help: "in-out parameter: below 1, walks move outward more often", Min: 1e-6, Max: 1e6, Walks: true},
-	{Name: "window", Help: "steps each way within which nodes count as context", Min: 1, Max: 100},
+	{Name: "metapath", Help: "pattern of labels for walks, such as User-Item-User or User-[SAW]-Item-User; repeatable (default: A-B-A for all linked labels)", List: true, Walks: true},
+	{Name: "time", Help: "edge property that holds the time", Walks: true},
+	{Name: "next", Help: "how a walk chooses among later edges", Choices: []string{string(Uniform), string(Near)}, Walks: true},
+	{Name: "window", Help: "steps each way within which nodes count as context", Min: 1, Max: maxWindow},
 	{Name: "negatives", Help: "negative samples for each pair", Min: 1, Max: 100},
+	{Name: "noise", Help: "how negatives are drawn", Choices: []string{string(EvenNoise), string(FrequentNoise)}},
 	{Name: "rate", Help: "learning rate at the start", Min: 1e-9, Max: 10},
 	{Name: "smoothing", Help: "share of each vector that is its neighbours' mean", Min: 0, Max: 1},
 	{Name: "objective", Help: "what to optimise", Choices: []string{string(Sampling), string(Word2Vec), string(Hierarchical)}},
 	{Name: "order", Help: "proximity that line keeps", Choices: []string{string(FirstOrder), string(SecondOrder), string(BothOrders)}},
-	{Name: "samples", Help: "edges that line draws, for each node and order", Min: 1, Max: 1e7},
+	{Name: "samples", Help: "edges that are drawn for each node (by line, for each order)", Min: 1, Max: 1e7},
 	{Name: "regularization", Help: "mean degrees that spectral adds to each degree", Min: 0, Max: 100},
-	{Name: "diffusion", Help: "steps of a lazy walk by which spectral weighs its eigenvectors", Min: 0, Max: 1000},
+	{Name: "diffusion", Help: "steps of a lazy walk over which spectral and hypergraph look", Min: 0, Max: 1000},
 	{Name: "cells", Help: "most columns of netmf's matrix", Min: 2, Max: 16384},
 	{Name: "taper", Help: "how much less netmf counts far steps", Min: 0, Max: 1},
 	{Name: "powers", Help: "weights of fastrp's averages over 1, 2, ... steps"},
@@ -47,8 +54,8 @@ var settings = []Setting{
 	{Name: "centering", Help: "share of the common mean that fastrp removes", Min: 0, Max: 1},
 	{Name: "centrality", Help: "what status ranks by: pagerank, degree, or a numeric node property"},
 	{Name: "ranking", Help: "weight of status's order against its walks", Min: 1e-3, Max: 100},
-	{Name: "depth", Help: "hops within which struc2vec compares degrees", Min: 1, Max: 10},
-	{Name: "stay", Help: "chance that a struc2vec walk steps and does not change its depth", Min: 0.01, Max: 1},
+	{Name: "depth", Help: "hops within which struc2vec compares degrees", Min: 1, Max: 10, Walks: true},
+	{Name: "stay", Help: "chance that a struc2vec walk steps and does not change its depth", Min: 0.01, Max: 1, Walks: true},
 	{Name: "communities", Help: "most communities to find; 0 leaves the number to modularity", Min: 0, Max: 4096},
 	{Name: "resolution", Help: "above 1 gives smaller communities; 0 fits it to their number", Min: 0, Max: 1000},
 	{Name: "similarity", Help: "weight that community gives shared neighbours against edges", Min: 1e-3, Max: 1000},

@@ -17,6 +17,10 @@ func (sg *skipGram) maxRows(length int) int { return sg.pool + 2*length }
 // list appends the pool of negatives, then the walk's centers, then its contexts.
 func (sg *skipGram) list(walk []uint32, t *task) {
 	sg.listPool(t, contextRow)
+	listWalk(walk, t)
+}
+
+func listWalk(walk []uint32, t *task) {
 	for _, vertex := range walk {
 		t.rows = append(t.rows, centerRow(vertex))
 	}

@@ -2,10 +2,7 @@ package walkers
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"strconv"
 	"testing"
-	"time"
 
 	"github.com/cairn/cairn/internal/testgraph"
 	"github.com/cairn/cairn/kv"
@@ -45,32 +42,9 @@ func BenchmarkWalks(b *testing.B) {
 	}
 }
 
-// generated returns a graph of skewed degrees, with three labels, two edge types and times. No two edges have the same
-// ends, so that it is walked without weights, which is the fastest.
-func generated(b *testing.B, nodes, edges int) *kv.DB {
-	db, r := testgraph.Open(b, labelled(nodes), nil), rand.New(rand.NewPCG(1, 2))
-	_, err := db.Load(b.Context(), kv.LoadOptions{}, func(l *kv.Loader) error {
-		names, seen := r.Perm(nodes), make(map[[2]int32]bool, edges)
-		for len(seen) < edges {
-			x, y := r.Float64(), r.Float64()
-			from, to := names[int(x*x*float64(nodes))], names[int(y*y*float64(nodes))]
-			if ends := [2]int32{int32(min(from, to)), int32(max(from, to))}; !seen[ends] {
-				seen[ends] = true
-				edge := kv.Edge{From: strconv.Itoa(from), To: strconv.Itoa(to), Type: []string{"T0", "T1"}[r.IntN(2)], Time: time.Unix(r.Int64N(1e8), 0)}
-				if err := l.AddEdge(edge); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-	testgraph.Must(b, err)
-	return db
-}
-
 // Each rule should reach a third of the first one's steps.
 func BenchmarkRules(b *testing.B) {
-	withGraph(b, generated(b, 300_000, 3_000_000), Selection{}, Resources{Threads: 2}, func(g *Graph) {
+	withGraph(b, testgraph.Skewed(b, 300_000, 3_000_000), Selection{}, Resources{Threads: 2}, func(g *Graph) {
 		for _, rule := range []Rule{ByWeight{}, Metapaths{"A-B-C-B-A"}, PerType{}, Temporal{}, Temporal{Near: true}} {
 			b.Run(fmt.Sprintf("%T%[1]v", rule), func(b *testing.B) { benchmarkSteps(b, g, Plan{Rule: rule, Walks: 1}) })
 		}
@@ -79,7 +53,7 @@ func BenchmarkRules(b *testing.B) {
 
 // With a quarter of the memory that they would like, walks should keep a fifth of their speed.
 func BenchmarkQuarterOfMemory(b *testing.B) {
-	db := generated(b, 400_000, 6_000_000)
+	db := testgraph.Skewed(b, 400_000, 6_000_000)
 	var wanted int64
 	withGraph(b, db, Selection{}, Resources{}, func(g *Graph) { wanted = g.Memory().Wanted })
 	for _, memory := range []int64{wanted, wanted / 4} {

@@ -31,7 +31,11 @@ type window struct {
 	spilt    bool // The scratch file has all of it, so it can be shown in part.
 }
 
-const guideStep = 256
+const (
+	guideStep = 256
+	// smallPieceArcs are decoded as fast as a file is made.
+	smallPieceArcs = 4096
+)
 
 // A span is where a vertex's arcs lie in the flat arrays: their start in the high half, their count in the low.
 type span = uint64
@@ -100,9 +104,12 @@ func (g *Graph) show(ctx context.Context, w *window) error {
 		if err := g.load(arcs, p, 0, &readers[worker]); err != nil {
 			return err
 		}
-		if p.kept = nil; len(c.windows) > 1 && p.spilt == nil {
+		if p.spilt == nil && len(c.windows) > 1 {
 			err = g.spill(p, arcs)
+		} else if p.spilt == nil && p.kept == nil && p.arcs > smallPieceArcs {
+			_ = g.spill(p, arcs) // It has been released once, and may be again. Without a file it is only slower.
 		}
+		p.kept = nil
 		if g.evenWeight != 0 || err != nil {
 			return err
 		}

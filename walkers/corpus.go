@@ -58,9 +58,6 @@ func (p Plan) Check() error {
 	return nil
 }
 
-// Corpus is [Graph.Walks] without a context.
-func (g *Graph) Corpus(plan Plan) (*Corpus, error) { return g.Walks(context.Background(), plan) }
-
 // Walks returns the walks of a plan over the graph. The rules [Metapaths], [PerType] and [Temporal] read the snapshot
 // again, and their corpus is valid until the graph is walked by another of those.
 func (g *Graph) Walks(ctx context.Context, plan Plan) (c *Corpus, err error) {

@@ -66,7 +66,7 @@ func Open(ctx context.Context, s *kv.Snapshot, selection Selection, resources Re
 func open(ctx context.Context, g *Graph) (*Graph, error) {
 	g.degrees, g.scratch.snapshot = make([]uint32, g.firstVertex(g.members.count)), g.snapshot
 	if err := g.survey(ctx); err != nil {
-		return nil, errors.Join(err, g.Close())
+		return nil, errors.Join(err, g.close())
 	}
 	return g, nil
 }
@@ -78,7 +78,7 @@ func (g *Graph) derive(ctx context.Context, name string, describe func() (shape,
 		return g.derived, nil
 	}
 	if g.Release(); g.derived != nil {
-		err := g.derived.Close()
+		err := g.derived.close()
 		if g.derived = nil; err != nil {
 			return nil, err
 		}
@@ -94,10 +94,18 @@ func (g *Graph) derive(ctx context.Context, name string, describe func() (shape,
 	return g.derived, err
 }
 
-// Close removes the graph's temporary files. Neither it nor anything that it returned can be used afterwards.
-func (g *Graph) Close() (err error) {
+// Close removes the temporary files of the graph that was opened, and of any derived from it. None of them, and nothing
+// that they returned, can be used afterwards.
+func (g *Graph) Close() error {
+	if g.base != nil {
+		return g.base.Close()
+	}
+	return g.close()
+}
+
+func (g *Graph) close() (err error) {
 	if g.Release(); g.derived != nil {
-		err = g.derived.Close()
+		err = g.derived.close()
 	}
 	return errors.Join(err, g.scratch.close())
 }

@@ -41,7 +41,11 @@ func (g *Graph) Layers(ctx context.Context) (Layers, error) {
 	if len(types) > MaxTypes {
 		return Layers{}, refusal.Errorf("there are %d edge types; choose at most %d", len(types), MaxTypes)
 	}
-	layered, err := g.derive(ctx, "layers", func() (shape, error) {
+	const name = "layers"
+	if g.name == name {
+		return Layers{g, types}, nil
+	}
+	layered, err := g.derive(ctx, name, func() (shape, error) {
 		l := &lanes{list: []lane{{typ: noType}}}
 		for i, typ := range types {
 			l.list = append(l.list, lane{l.typeNumber(typ), uint16(i + 1)})
@@ -67,10 +71,8 @@ func (g *Graph) holders(ctx context.Context, l *lanes) ([]*roaring.Bitmap, error
 	})
 }
 
-// Locate returns the vertex of the undivided graph that a vertex belongs to, and its layer, or −1 for the whole node.
-func (l Layers) Locate(vertex uint32) (undivided uint32, layer int) {
-	return l.lanes.owners[vertex], int(l.lanes.of[vertex]) - 1
-}
+// Layer returns the place in Types of a vertex's layer, or −1 if the vertex stands for a whole node.
+func (l Layers) Layer(vertex uint32) int { return int(l.lanes.of[vertex]) - 1 }
 
 // Whole returns the vertex that stands for the whole node of a vertex.
 func (l Layers) Whole(vertex uint32) uint32 { return l.lanes.firsts[l.lanes.owners[vertex]] }

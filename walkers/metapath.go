@@ -48,6 +48,18 @@ func (m Metapaths) Labels() (labels []string) {
 	return labels
 }
 
+// Joiner returns the test of whether valid patterns step, in either direction, along an edge of a type between nodes
+// of some labels.
+func (m Metapaths) Joiner() func(labels []string, edgeType string, others []string) bool {
+	hops, _, _ := m.hops()
+	return func(labels []string, edgeType string, others []string) bool {
+		return slices.ContainsFunc(hops, func(h hop) bool {
+			leads := func(from, to []string) bool { return slices.Contains(from, h.from) && slices.Contains(to, h.to) }
+			return (h.typ == "" || h.typ == edgeType) && (leads(labels, others) || leads(others, labels))
+		})
+	}
+}
+
 func (m Metapaths) check() error {
 	_, _, err := m.hops()
 	return err

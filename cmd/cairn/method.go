@@ -29,7 +29,7 @@ func addMethodFlags(flags *pflag.FlagSet, onlyWalks bool) *methodFlags {
 	var names []string
 	methods := embedder.Methods()
 	for _, method := range methods {
-		if _, err := embedder.WalkPlan(method); err == nil || !onlyWalks {
+		if embedder.MakesWalks(method) || !onlyWalks {
 			names = append(names, method.Name())
 		}
 	}
@@ -75,22 +75,6 @@ func describeSetting(setting embedder.Setting, methods []embedder.Method) (help 
 		help = "[" + strings.Join(takers, ", ") + "] " + help
 	}
 	return help, standard
-}
-
-// options returns an option for each flag that was given.
-func (m *methodFlags) options() (options []embedder.Option) {
-	for flag, option := range map[string]embedder.Option{
-		"seed":      embedder.Seed(m.seed),
-		"label":     embedder.Labels(m.selection.Labels...),
-		"type":      embedder.Types(m.selection.Types...),
-		"direction": embedder.Direction(m.selection.Direction),
-		"weight":    embedder.Weight(m.selection.Weight),
-	} {
-		if m.flags.Changed(flag) {
-			options = append(options, option)
-		}
-	}
-	return options
 }
 
 // A settingFlag is a list of words, or else a number, a list of numbers or a word, like its default.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -26,7 +27,9 @@ func (a *app) walkCommand() *cobra.Command {
 
 As text, ids are separated by spaces, so an id that holds one needs CSV or JSON.`,
 		Example: `  cairn walk shop.db --walks 1 --length 20 --out walks.txt
-  cairn walk shop.db --method node2vec --q 0.5 --summary`,
+  cairn walk shop.db --method node2vec --q 0.5 --summary
+  cairn walk shop.db --method metapath2vec --metapath User-Item-User
+  cairn walk shop.db --method temporal --time ordered_at`,
 		Args: takesDatabase(0),
 	}
 	m := addMethodFlags(cmd.Flags(), true)
@@ -38,20 +41,17 @@ As text, ids are separated by spaces, so an id that holds one needs CSV or JSON.
 		if err != nil {
 			return err
 		}
-		plan, err := embedder.WalkPlan(method)
-		if err != nil {
-			return err
-		}
-		plan.Seed = m.seed
 		return a.view(args[0], func(s *cairn.Snapshot) error {
-			corpus, err := s.Corpus(cmd.Context(), m.selection, plan, a.progress())
+			corpus, err := s.MethodCorpus(cmd.Context(), method, m.selection, m.seed, a.progress())
 			switch {
 			case err != nil:
 				return err
 			case summary:
-				return a.printWalkSummary(cmd.Context(), corpus)
+				err = a.printWalkSummary(cmd.Context(), corpus)
+			default:
+				err = a.output(out, func(w io.Writer, format string) error { return writeWalks(cmd.Context(), w, format, corpus) })
 			}
-			return a.output(out, func(w io.Writer, format string) error { return writeWalks(cmd.Context(), w, format, corpus) })
+			return errors.Join(err, corpus.Close())
 		})
 	}
 	return cmd
