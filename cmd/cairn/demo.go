@@ -88,7 +88,7 @@ func (a *app) demo(ctx context.Context, db *cairn.DB, packages []string) error {
 // noteFolders gives each package its top folder, to colour a map by. Training does not see it.
 func noteFolders(l *cairn.Loader) error {
 	_, rows, _ := strings.Cut(stdlibImports, "\n")
-	for _, id := range strings.Fields(strings.ReplaceAll(rows, ",", " ")) {
+	for id := range strings.FieldsSeq(strings.ReplaceAll(rows, ",", " ")) {
 		folder, _, _ := strings.Cut(id, "/")
 		if err := l.PutNode(cairn.Node{ID: id, Props: cairn.Props{"folder": folder}}); err != nil {
 			return err

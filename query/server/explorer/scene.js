@@ -47,9 +47,9 @@ export class Scene {
     if (this.#askedAt) return;
     this.#askedAt = performance.now();
     requestAnimationFrame(() => {
-      const share = easing(Math.max(8, performance.now() - this.#askedAt));
+      const elapsed = Math.max(8, performance.now() - this.#askedAt);
       this.#askedAt = 0;
-      if ([this.camera.advance(share), this.cloud.advance(share / 2)].includes(true)) this.redraw();
+      if ([this.camera.advance(easing(elapsed)), this.cloud.advance(easing(elapsed / 2))].includes(true)) this.redraw();
       const moving = this.#askedAt > 0;
       this.#draw();
       this.#dotsChanged = moving;
