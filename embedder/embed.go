@@ -115,6 +115,11 @@ func Train(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, rec
 }
 
 func trainRecord(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance) (*trained, error) {
+	return trainWithin(ctx, s, resources, record, nil)
+}
+
+// trainWithin saves checkpoints as part of another training, unless keeper is nil.
+func trainWithin(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance, keeper *keeper) (*trained, error) {
 	method, err := record.resolved()
 	if err != nil {
 		return nil, err
@@ -127,6 +132,7 @@ func trainRecord(ctx context.Context, s *kv.Snapshot, resources walkers.Resource
 	if err := r.job.planInMemory(method); err != nil {
 		return nil, err
 	}
+	r.job.keeper = keeper
 	return r.train(ctx, method)
 }
 
