@@ -11,9 +11,36 @@ import (
 	"github.com/cairn/cairn/internal/linalg"
 )
 
+// warmStart points the starting rows of a training at the old vectors, if they have the same dimension. Two trainings
+// from random rows differ by more than a rotation. The rows stay short, so that all is still learned from the graph.
+func (j *job) warmStart(ctx context.Context, models ...*model) error {
+	const length = 1
+	if info, _ := j.snapshot.VectorInfo(j.former); j.former == "" || info.Dim != models[0].dim {
+		return nil
+	}
+	for _, m := range models {
+		err := m.edit(ctx, j, func(_ int, b block) error {
+			nodes := roaring.New()
+			for vertex := b.first; vertex < b.end; vertex++ {
+				nodes.Add(j.graph.Node(vertex))
+			}
+			return j.snapshot.ScanVectors(j.former, nodes, func(node uint32, old []float32) error {
+				if vertex, _ := j.graph.Vertex(node); b.has(vertex) && linalg.Normalize(old) > 0 {
+					f32.Scale(b.row(vertex), old, length)
+				}
+				return nil
+			})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // align rotates a model into the space of the embedding that it replaces. No distance or product within it changes.
-func (j *job) align(ctx context.Context, m *model, property string) (aligned bool, err error) {
-	now, then, err := j.anchors(ctx, m, property)
+func (j *job) align(ctx context.Context, m *model) (aligned bool, err error) {
+	now, then, err := j.anchors(ctx, m, j.former)
 	if err != nil || now.Rows == 0 {
 		return false, err
 	}

@@ -22,6 +22,7 @@ type job struct {
 	memory    int64
 	// partitions is how many the parameters are cut into, if they are trained from disk.
 	partitions int
+	former string // the property whose space the vectors are to share, if any
 	keeper     *keeper // nil if the result is not to be stored
 	files      []*kv.ScratchFile
 }
@@ -67,7 +68,7 @@ func (r *request) open(ctx context.Context, s *kv.Snapshot, method Method) (err 
 	}
 	r.job = &job{
 		graph: graph, seed: r.seed, threads: resources.Threads, progress: resources.Progress,
-		snapshot: s, selection: r.selection, memory: resources.MemoryBytes, partitions: r.partitions,
+		snapshot: s, selection: r.selection, memory: resources.MemoryBytes, partitions: r.partitions, former: r.former,
 	}
 	if graph.Arcs() == 0 {
 		return refusal.Errorf("there are no edges to learn from among the selected nodes")
@@ -96,7 +97,7 @@ func (r *request) train(ctx context.Context, method Method) (*trained, error) {
 	learned, err := method.embed(ctx, j)
 	if j.graph.Release(); err == nil && r.former != "" {
 		j.reclaim()
-		aligned, err = j.align(ctx, learned, r.former)
+		aligned, err = j.align(ctx, learned)
 	}
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ type request struct {
 	checkpointInterval time.Duration
 
 	job       *job   // once the graph is open
-	former    string // the property whose space the vectors are to share, if any
+	former    string // see job
 	companion string // the property that is written beside the vectors, if any
 }
 

@@ -75,6 +75,11 @@ func (j *job) trainFromDisk(ctx context.Context, c course) (_ *model, err error)
 	if err := d.model.randomize(ctx, j, startLength/float32(math.Sqrt(float64(c.dim)))); err != nil {
 		return nil, err
 	}
+	if c.window > 0 {
+		if err := j.warmStart(ctx, d.model, d.model.spare()); err != nil {
+			return nil, err
+		}
+	}
 	if d.spool.file, err = j.scratch(); err != nil {
 		return nil, err
 	}

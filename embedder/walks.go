@@ -78,6 +78,13 @@ func trainOnWalks(ctx context.Context, j *job, plan walkers.Plan, goal walkGoal,
 	if err != nil {
 		return nil, err
 	}
+	warmed := []*model{m, m.spare()}
+	if _, is := goal.(*treeSoftmax); is { // Its other rows are not the vertices'.
+		warmed = warmed[:1]
+	}
+	if err := j.warmStart(ctx, warmed...); err != nil {
+		return nil, err
+	}
 	if starter, is := goal.(interface{ begin(*model) }); is {
 		starter.begin(m)
 	}
