@@ -209,13 +209,15 @@ func (d *diskTraining) trainGroup(ctx context.Context, pass, centers, contexts i
 	s := &d.steps
 	s.contrast, s.window, s.centers, s.contexts = d.contrast(d.frequencies), d.window, d.centers, contextShelf
 	s.rate = float32(d.rate * (1 - (float64(pass)+0.5)/float64(d.passes))) // The same for all partitions.
-	s.pieces, s.rooms = resized(s.pieces, 2*d.partitions), resized(s.rooms, d.threads)
+	s.pieces, s.pickers = resized(s.pieces, 2*d.partitions), resized(s.pickers, d.threads)
 	pair := random.New(d.seed, taskStream, uint64(pass), uint64(centers), uint64(contexts))
 	for some := range slices.Chunk(rand.New(new(pair)).Perm(len(d.spool.ends)), 2*d.partitions) {
 		err := parallel.For(ctx, d.threads, len(some), func(worker, i int) (err error) {
-			if s.rooms[worker], err = d.spool.read(some[i], s.rooms[worker]); err == nil {
-				s.pieces[i] = s.pick(s.pieces[i][:0], s.rooms[worker], pair.Branch(uint64(some[i])))
+			p := s.pickers[worker] // Beside another's, it would share a cache line.
+			if p.piece, err = d.spool.read(some[i], p.piece); err == nil {
+				s.pieces[i] = s.pick(s.pieces[i][:0], &p, pair.Branch(uint64(some[i])))
 			}
+			s.pickers[worker] = p
 			return err
 		})
 		if err != nil {

@@ -65,7 +65,7 @@ func TestPartitionsShareOutEveryPair(t *testing.T) {
 				}
 			}
 		}
-		for picked := steps.pick(nil, walk, 0); len(picked) > 0; picked = picked[2+picked[0]:] {
+		for picked := steps.pick(nil, &picker{piece: walk}, 0); len(picked) > 0; picked = picked[2+picked[0]:] {
 			for _, row := range picked[2 : 2+picked[0]] {
 				got[[2]uint32{vertexOf[picked[1]], vertexOf[row]}]++
 			}
@@ -190,7 +190,7 @@ func TestACheckpointServesOnlyTheSameTrainingOnNearlyTheSameGraph(t *testing.T) 
 }
 
 func BenchmarkQuarterBudget(b *testing.B) {
-	db := testgraph.Open(b, nil, testgraph.Communities(3000, 100, 10, 0.2))
+	db := testgraph.Open(b, nil, testgraph.Communities(2000, 100, 10, 0.2))
 	for _, method := range []Method{DeepWalk{Walks: 1}, LINE{Samples: 200}} {
 		planned, err := tryEmbed(b, db, method, Replace(), DryRun())
 		testgraph.Must(b, err)

@@ -1,6 +1,8 @@
 package embedder
 
 import (
+	"slices"
+
 	"github.com/cairn/cairn/internal/random"
 	"github.com/cairn/cairn/internal/vec"
 )
@@ -14,52 +16,75 @@ type stepTasks struct {
 	groupOf           []uint16 // if set, only the contexts in group are trained
 	group             uint16
 
-	rooms, pieces [][]uint32 // of the spool, by worker; and the steps picked from each
-	tasks         [][]uint32
-	random        random.Stream
+	pickers []picker   // by worker
+	pieces  [][]uint32 // the steps picked from each of some pieces of the spool
+	tasks   [][]uint32
+	random  random.Stream
 }
 
 // maxStepContexts is both sides of the widest window.
 const maxStepContexts = 200
 
-// pick appends the steps of a piece of the spool whose rows are on the shelves.
-func (s *stepTasks) pick(steps, piece []uint32, r random.Stream) []uint32 {
-	centers, reach := s.centers.starts, task{random: r}
-	for len(piece) > 0 {
+// A picker holds one goroutine's buffers.
+type picker struct {
+	piece []uint32
+	// Of one record: the places of the centers that are on the shelf, the rows of such contexts, and for each place
+	// how many of those come before it.
+	centers, contexts, before []uint32
+}
+
+// pick appends the steps of a picker's piece whose rows are on the shelves.
+func (s *stepTasks) pick(steps []uint32, p *picker, r random.Stream) []uint32 {
+	centers := s.centers.starts
+	for piece := p.piece; len(piece) > 0; {
 		record := piece[1 : 1+piece[0]]
 		piece = piece[1+len(record):]
-		if s.window == 0 {
-			if start := centers[record[0]>>stripeBits]; start != absent {
-				steps = s.appendStep(steps, start+record[0]%stripeVertices, record[1:], nil)
-			}
-			continue
-		}
-		for i, vertex := range record {
-			if start := centers[vertex>>stripeBits]; start != absent {
-				before, after := reach.around(record, i, s.window)
-				steps = s.appendStep(steps, start+vertex%stripeVertices, before, after)
-			}
+		if s.window > 0 {
+			steps = s.pickFromWalk(steps, p, record, &r)
+		} else if start := centers[record[0]>>stripeBits]; start != absent {
+			center := start + record[0]%stripeVertices
+			s.sift(p, record[1:])
+			steps = appendStep(steps, center, slices.DeleteFunc(p.contexts, func(row uint32) bool { return row == center }), nil)
 		}
 	}
 	return steps
 }
 
-func (s *stepTasks) appendStep(steps []uint32, center uint32, before, after []uint32) []uint32 {
-	var rows [maxStepContexts + 1]uint32
-	count, starts := 0, s.contexts.starts
-	for _, vertices := range [...][]uint32{before, after} {
-		for _, vertex := range vertices {
-			start := starts[vertex>>stripeBits]
-			rows[count] = start + vertex%stripeVertices
-			if start != absent && rows[count] != center && count < maxStepContexts && s.inGroup(vertex) {
-				count++
-			}
-		}
+func (s *stepTasks) pickFromWalk(steps []uint32, p *picker, walk []uint32, r *random.Stream) []uint32 {
+	s.sift(p, walk)
+	for _, place := range p.centers {
+		reach, _ := r.Below(uint32(s.window)) // As in [task.around].
+		i, vertex := int(place), walk[place]
+		from, to := p.before[max(0, i-int(reach)-1)], p.before[min(len(walk), i+int(reach)+2)]
+		steps = appendStep(steps, s.centers.starts[vertex>>stripeBits]+vertex%stripeVertices, p.contexts[from:p.before[i]], p.contexts[p.before[i+1]:to])
 	}
-	if count == 0 {
+	return steps
+}
+
+// sift fills in what a picker knows of a record. It runs partitions² times for each vertex, and so has no branch that
+// could be mispredicted: the top bit of a start says that it is absent.
+func (s *stepTasks) sift(p *picker, record []uint32) {
+	centers, contexts, before := resized(p.centers, len(record)), resized(p.contexts, len(record)), resized(p.before, len(record)+1)
+	centerStarts, contextStarts := s.centers.starts, s.contexts.starts
+	var centerCount, contextCount uint32
+	for i, vertex := range record {
+		start := contextStarts[vertex>>stripeBits]
+		if s.groupOf != nil && !s.inGroup(vertex) {
+			start = absent
+		}
+		centers[centerCount], contexts[contextCount], before[i] = uint32(i), start+vertex%stripeVertices, contextCount
+		centerCount += ^centerStarts[vertex>>stripeBits] >> 31
+		contextCount += ^start >> 31
+	}
+	before[len(record)] = contextCount
+	p.centers, p.contexts, p.before = centers[:centerCount], contexts[:contextCount], before
+}
+
+func appendStep(steps []uint32, center uint32, before, after []uint32) []uint32 {
+	if len(before)+len(after) == 0 {
 		return steps
 	}
-	return append(append(steps, uint32(count), center), rows[:count]...)
+	return append(append(append(steps, uint32(len(before)+len(after)), center), before...), after...)
 }
 
 func (s *stepTasks) inGroup(vertex uint32) bool {
