@@ -25,7 +25,7 @@ var (
 	rate    = flag.Int("rate", 10_000, "requests a second")
 	length  = flag.Duration("time", 5*time.Second, "the length of each measurement")
 	jobRate = flag.Int("job-rate", 1000, "requests a second beside the job")
-	jobTime = flag.Duration("job-time", 20*time.Second, "cancel the job after this long, if it has not ended")
+	jobTime = flag.Duration("job-time", 20*time.Second, "cancel the job after this long; give it time to end, and the switch to its index counts too")
 	only    = flag.Bool("prepare", false, "only make the database")
 )
 
@@ -82,7 +82,6 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	return errors.Join(
-		measure("just started, full speed", load{request: similar}, pause),
 		measure("full speed", load{request: similar}, pause),
 		measure("fixed rate", load{request: similar, rate: *rate}, pause),
 		measure("/health at that rate", load{request: health, rate: *rate}, pause),

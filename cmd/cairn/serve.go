@@ -90,6 +90,11 @@ func (a *app) serve(ctx context.Context, db *cairn.DB, path string, f serveFlags
 	if err != nil {
 		return err
 	}
+	if err := db.Warm(ctx); ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil { // All else can still be served.
+		a.say("Note: an index cannot be read: %v", err)
+	}
 	listener, url, err := f.open(ctx)
 	if err != nil {
 		return err
