@@ -99,3 +99,11 @@ func TestUnsafeOptionsAreRefused(t *testing.T) {
 	testgraph.Must(t, err)
 	testgraph.Fails(t, handler.Serve(t.Context(), publicListener{}), cairn.ErrInvalid, "needs a token")
 }
+
+func TestABarePrefixLeadsToThePage(t *testing.T) {
+	handler, err := server.New(shop(t), nil)
+	testgraph.Must(t, err)
+	recorder := httptest.NewRecorder()
+	http.StripPrefix("/tools/graph", handler).ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, "/tools/graph", nil))
+	testgraph.Equal(t, "redirect", recorder.Header().Get("Location"), "./graph/")
+}
