@@ -48,6 +48,7 @@ func (g guardedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File
 		}
 		return createTable(g.FS, name)
 	}
+	g.orderMarker(name)
 	file, err := g.open(func() (vfs.File, error) { return g.FS.Create(name, category) })
 	if category == flushCategory {
 		file = &flushedTable{File: file, db: g.db, name: name}
@@ -87,10 +88,18 @@ func (g guardedFS) Rename(old, name string) error {
 
 // Remove keeps what Pebble takes for obsolete after a change that never reached the disk.
 func (g guardedFS) Remove(name string) error {
-	if g.db.failed() != nil {
+	if g.orderMarker(name); g.db.failed() != nil {
 		return fs.ErrNotExist
 	}
 	return g.FS.Remove(name)
+}
+
+// orderMarker syncs the folder before a marker comes or goes. Pebble makes a manifest, makes the marker that names it
+// and removes the old marker with no sync between them, and a power cut may keep any of the three without the others.
+func (g guardedFS) orderMarker(name string) {
+	if strings.HasPrefix(g.PathBase(name), "marker.") {
+		g.db.guard(func() error { return syncFolder(g.FS, g.PathDir(name)) })
+	}
 }
 
 type guardedFile struct {
