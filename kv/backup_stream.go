@@ -19,8 +19,7 @@ import (
 const streamLine = "cairn backup, format %d\n"
 
 func addToSum(sum uint32, key, value []byte) uint32 {
-	table := crc32.MakeTable(crc32.Castagnoli)
-	return crc32.Update(crc32.Update(sum, table, key), table, value)
+	return crc32.Update(crc32.Update(sum, castagnoli, key), castagnoli, value)
 }
 
 // WriteBackup is [DB.Backup] as one compressed stream, of which [Restore] makes a database. A stream that is cut short
