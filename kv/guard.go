@@ -73,6 +73,15 @@ func (g guardedFS) List(name string) ([]string, error) {
 	return names, nil
 }
 
+// GetDiskUsage is only advice, so a file system that cannot give it is no reason to stop.
+func (g guardedFS) GetDiskUsage(path string) (vfs.DiskUsage, error) {
+	usage, err := g.FS.GetDiskUsage(path)
+	if err != nil {
+		return usage, vfs.ErrUnsupported
+	}
+	return usage, nil
+}
+
 func (g guardedFS) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
 	return g.open(func() (vfs.File, error) { return withInfo(g.FS.ReuseForWrite(old, name, category)) })
 }
