@@ -33,7 +33,9 @@ func (w *edgeWorker) flushEdits() error {
 	for _, edit := range w.edits {
 		target := edit.Node
 		edit.Node, edit.flags = w.owner.node, edit.flags|incoming
-		w.mirrors.add(target, &edit, nil)
+		if !w.options.DryRun {
+			w.mirrors.add(target, &edit, nil)
+		}
 		if len(w.editProps) == 0 {
 			continue
 		}
