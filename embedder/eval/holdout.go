@@ -3,7 +3,6 @@ package eval
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"time"
 
@@ -13,92 +12,28 @@ import (
 	"github.com/cairn/cairn/kv"
 )
 
-// A moment is the time of an edge or hyperedge, in Unix microseconds.
-type moment int64
-
-// timeless is before every cut, so what has no time is always trained on.
-const timeless = moment(math.MinInt64)
-
-func momentOf(arc kv.Arc) moment {
-	if arc.HasTime() {
-		return moment(arc.Time)
-	}
-	return timeless
-}
-
-// An edge is one that the task may ask about. It joins different nodes.
-type edge struct {
-	pair
-	id     kv.EdgeID
-	typ    string
-	weight float64
-	moment moment
-	part   part
-}
-
-// edges is those of a task.
-type edges struct {
-	list             []edge
-	directed         pairSet
-	sources, targets roaring.Bitmap
-
-	// What a given split says of the edges of any type: the undirected pairs with one held out, and those to train on.
-	held pairSet
-	kept map[kv.EdgeID]bool
-}
-
-func (st *study) readEdges(ctx context.Context, types []string, splitProperty string) (*edges, error) {
-	s := st.snapshot
-	if err := refusal.CheckKnown("edge has the type", types, s.Stats().Types); err != nil {
-		return nil, err
-	}
-	e, ordinary := &edges{kept: map[kv.EdgeID]bool{}}, s.NodeSet()
-	err := s.Arcs(0, math.MaxUint32-1, kv.Out, nil, func(node uint32, arcs []kv.Arc) error {
-		for _, arc := range arcs {
-			if arc.Node == node || !ordinary.Contains(node) {
-				continue
-			}
-			found := edge{pairOf(node, arc.Node), arc.EdgeID(node), s.TypeOf(arc), arc.Weight, momentOf(arc), unmarked}
-			if splitProperty != "" {
-				props, err := s.EdgeProps(node, arc)
-				if err != nil {
-					return err
-				}
-				found.part = partOf(props[splitProperty])
-			}
-			e.add(found, len(types) == 0 || slices.Contains(types, found.typ))
-		}
-		return ctx.Err()
-	})
-	e.directed, e.held = setOf(e.directed), setOf(e.held)
-	return e, err
-}
-
-func (e *edges) add(found edge, isAsked bool) {
-	if found.part == trainPart {
-		e.kept[found.id] = true
-	} else if found.part != unmarked {
-		e.held = append(e.held, found.undirected())
-	}
-	if from, to := found.ends(); isAsked {
-		e.list, e.directed = append(e.list, found), append(e.directed, found.pair)
-		e.sources.Add(from)
-		e.targets.Add(to)
-	}
-}
-
 // A holdout is one choice of edges to hide from training, and of those among them to test.
 type holdout struct {
-	hides  func(p pair, id kv.EdgeID, at moment) bool
+	hides  func(owner uint32, arc kv.Arc) bool
 	tested func(edge) bool // is asked only about hidden edges
 }
 
 // A trial is a holdout, and the embeddings made without its edges.
 type trial struct {
 	*field
-	edges       *edges
-	repeat      int
-	train, test []edge
+	edges  *edges
+	repeat int
+	test   []edge
+	hides  func(owner uint32, arc kv.Arc) bool
+}
+
+// train yields the task's edges that training sees.
+func (t trial) train(yield func(edge) bool) {
+	for _, one := range t.edges.list {
+		if !t.hides(one.source, one.Arc) && !yield(one) {
+			return
+		}
+	}
 }
 
 // eachTrial holds out edges of the given types and calls judge, once for each repeat. share is the task's default.
@@ -117,18 +52,13 @@ func (st *study) eachTrial(ctx context.Context, types []string, split Split, sha
 		if err != nil {
 			return err
 		}
-		t := trial{edges: e, repeat: repeat}
+		t := trial{edges: e, repeat: repeat, hides: h.hides}
 		for _, one := range e.list {
-			if !h.hides(one.pair, one.id, one.moment) {
-				t.train = append(t.train, one)
-			} else if h.tested(one) {
+			if h.hides(one.source, one.Arc) && h.tested(one) {
 				t.test = append(t.test, one)
 			}
 		}
-		hide := func(owner uint32, arc kv.Arc) bool {
-			return h.hides(pairOf(arc.Ends(owner)), arc.EdgeID(owner), momentOf(arc))
-		}
-		err = st.snapshot.Without(hide, func(s *kv.Snapshot) (err error) {
+		err = st.snapshot.Without(h.hides, func(s *kv.Snapshot) (err error) {
 			if t.field, err = st.gather(ctx, s, roaring.Or(&e.sources, &e.targets)); err != nil {
 				return err
 			}
@@ -147,24 +77,26 @@ func (st *study) holdOut(e *edges, split Split, property string, repeat int) (ho
 	isTest, all := func(one edge) bool { return one.part == testPart }, func(edge) bool { return true }
 	if slices.ContainsFunc(e.list, isTest) {
 		st.note("The split in %q holds out edges between %d pairs of nodes.", property, len(e.held))
-		return holdout{func(p pair, id kv.EdgeID, _ moment) bool { return e.held.has(p.undirected()) && !e.kept[id] }, isTest}, nil
+		return holdout{func(owner uint32, arc kv.Arc) bool {
+			return e.held.joins(owner, arc.Node) && !e.kept[arc.EdgeID(owner)]
+		}, isTest}, nil
 	} else if split.Property != "" {
 		return holdout{}, refusal.Errorf("no edge has %q = \"test\"", property)
 	}
 	var pairs pairSet
 	var moments []moment
 	for _, one := range e.list {
-		pairs, moments = append(pairs, one.undirected()), append(moments, one.moment)
+		pairs, moments = append(pairs, one.pair().undirected()), append(moments, momentOf(one.Arc))
 	}
 	if split.ByTime {
 		cut, err := st.cutInTime(moments, split.Train, "edges")
-		return holdout{func(_ pair, _ kv.EdgeID, at moment) bool { return at >= cut }, all}, err
+		return holdout{func(_ uint32, arc kv.Arc) bool { return momentOf(arc) >= cut }, all}, err
 	}
 	pairs = setOf(pairs)
 	_, test, err := st.shuffled(len(pairs), split.Train, repeat, "linked pairs")
 	st.noteRandom(split, len(test), len(pairs), "linked pairs", moments)
 	hidden := setOf(pick(pairs, test))
-	return holdout{func(p pair, _ kv.EdgeID, _ moment) bool { return hidden.has(p.undirected()) }, all}, err
+	return holdout{func(owner uint32, arc kv.Arc) bool { return hidden.joins(owner, arc.Node) }, all}, err
 }
 
 func (st *study) noteRandom(split Split, held, all int, what string, moments []moment) {

@@ -56,13 +56,17 @@ func (st *study) askForLinks(ctx context.Context, t trial) (questions []question
 	if err != nil {
 		return nil, err
 	}
-	r, asked := st.random(pairStream, t.repeat), map[edge]bool{}
+	type typedPair struct {
+		pair
+		typ string
+	}
+	r, asked := st.random(pairStream, t.repeat), map[typedPair]bool{}
 	for _, one := range t.test {
-		ends, link := t.places(one.ends()), edge{pair: one.undirected(), typ: one.typ}
+		ends, link := t.places(one.source, one.Node), typedPair{one.pair().undirected(), st.snapshot.TypeOf(one.Arc)}
 		if ends == nil || asked[link] {
 			continue
 		}
-		q := question{places: ends, typ: one.typ, isTrue: true, isNew: t.edgesBetween(ends[0], ends[1]) == 0}
+		q := question{places: ends, typ: link.typ, isTrue: true, isNew: t.edgesBetween(ends[0], ends[1]) == 0}
 		questions, asked[link] = append(questions, q), true
 		left, right := peers[ends[0]], peers[ends[1]]
 		for range attempts {

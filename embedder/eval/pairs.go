@@ -1,6 +1,9 @@
 package eval
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // A pair is a source in the high half and a target in the low, so that pairs sort as numbers.
 type pair uint64
@@ -28,12 +31,14 @@ func (s pairSet) has(p pair) bool {
 	return found
 }
 
+// joins reports whether a set of undirected pairs has two nodes.
+func (s pairSet) joins(a, b uint32) bool { return s.has(pairOf(a, b).undirected()) }
+
 func (s pairSet) eitherWay(a, b uint32) bool { return s.has(pairOf(a, b)) || s.has(pairOf(b, a)) }
 
-func pairsOf(list []edge) pairSet {
-	pairs := make([]pair, len(list))
-	for i, one := range list {
-		pairs[i] = one.pair
+func pairsOf(edges iter.Seq[edge]) (pairs pairSet) {
+	for one := range edges {
+		pairs = append(pairs, one.pair())
 	}
 	return setOf(pairs)
 }

@@ -114,11 +114,12 @@ func (st *study) market(t trial, top int, metric kv.Metric) *market {
 	m := &market{trial: t, top: top, wanted: map[int][]int{}, popularity: make([]float32, len(t.nodes))}
 	trained := pairsOf(t.train)
 	for _, p := range trained {
-		if _, target := p.ends(); t.places(target) != nil {
-			m.popularity[t.places(target)[0]]++
+		_, target := p.ends()
+		if item, found := slices.BinarySearch(t.nodes, target); found {
+			m.popularity[item]++
 		}
 	}
-	for _, p := range pairsOf(t.test) {
+	for _, p := range pairsOf(slices.Values(t.test)) {
 		if ends := t.places(p.ends()); trained.has(p) {
 			st.note("Only items that are new to a user count.")
 		} else if ends != nil {
@@ -130,7 +131,7 @@ func (st *study) market(t trial, top int, metric kv.Metric) *market {
 			m.items = append(m.items, place)
 		}
 	}
-	if first := t.edges.list[0].typ; !slices.ContainsFunc(t.edges.list, func(one edge) bool { return one.typ != first }) {
+	if first := st.snapshot.TypeOf(t.edges.list[0].Arc); !slices.ContainsFunc(t.edges.list, func(one edge) bool { return st.snapshot.TypeOf(one.Arc) != first }) {
 		m.typ = first
 	}
 	most := maxUsers

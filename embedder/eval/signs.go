@@ -25,8 +25,8 @@ func (task Signs) run(ctx context.Context, st *study) error {
 	return st.eachTrial(ctx, task.Types, task.Split, 0.8, func(t trial) error {
 		var questions []question
 		for _, one := range t.test {
-			if ends := t.places(one.ends()); ends != nil && one.weight != 0 {
-				questions = append(questions, question{ends, one.typ, one.weight > 0, t.edgesBetween(ends[0], ends[1]) == 0})
+			if ends := t.places(one.source, one.Node); ends != nil && one.Weight != 0 {
+				questions = append(questions, question{ends, st.snapshot.TypeOf(one.Arc), one.Weight > 0, t.edgesBetween(ends[0], ends[1]) == 0})
 			}
 		}
 		if len(questions) > 0 && !slices.ContainsFunc(questions, func(q question) bool { return q.isTrue != questions[0].isTrue }) {
@@ -62,9 +62,9 @@ func (t trial) countSigns() func(question) float64 {
 		}
 		return counts
 	}
-	for _, one := range t.train {
-		from, to := one.ends()
-		given[from], received[to], all = plus(given[from], one.weight), plus(received[to], one.weight), plus(all, one.weight)
+	for one := range t.train {
+		from, to := one.source, one.Node
+		given[from], received[to], all = plus(given[from], one.Weight), plus(received[to], one.Weight), plus(all, one.Weight)
 	}
 	positive := all[1] / (all[0] + all[1])
 	odds := func(counts [2]float64) float64 { return math.Log((counts[1] + positive) / (counts[0] + 1 - positive)) }

@@ -29,7 +29,7 @@ const (
 )
 
 // A part is one side of a given split.
-type part int
+type part uint8
 
 const (
 	unmarked part = iota
