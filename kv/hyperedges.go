@@ -45,8 +45,7 @@ func (tx *Tx) AddHyperedge(hyperedge Hyperedge) (id string, err error) {
 	if err := tx.ready(); err != nil {
 		return "", err
 	}
-	stem := hyperedge.idStem()
-	if id, _, err = freeHyperedgeID(stem, 0, tx.lookUp); err != nil {
+	if id, err = freeHyperedgeID(hyperedge.idStem(), tx.lookUp); err != nil {
 		return "", err
 	}
 	return id, tx.change.writeHyperedge(id, hyperedge, tx.putNode, func(member Edge) error {
@@ -101,10 +100,10 @@ func (h Hyperedge) idStem() string {
 
 func hyperedgeID(stem string, position int) string { return fmt.Sprintf("%s-%d", stem, position) }
 
-// freeHyperedgeID finds an unused position, from the given one on. It doubles its stride and then bisects, so that
-// adding many equal hyperedges is not quadratic.
-func freeHyperedgeID(stem string, from int, lookUp func(id string) (uint32, bool, error)) (string, int, error) {
-	taken, free := from-1, -1
+// freeHyperedgeID finds an unused position. It doubles its stride and then bisects, so that adding many
+// equal hyperedges is not quadratic.
+func freeHyperedgeID(stem string, lookUp func(id string) (uint32, bool, error)) (string, error) {
+	taken, free := -1, -1
 	for stride := 1; free != taken+1 || free < 0; stride *= 2 {
 		probe := taken + stride
 		if free >= 0 {
@@ -113,14 +112,14 @@ func freeHyperedgeID(stem string, from int, lookUp func(id string) (uint32, bool
 		_, found, err := lookUp(hyperedgeID(stem, probe))
 		switch {
 		case err != nil:
-			return "", 0, err
+			return "", err
 		case found:
 			taken = probe
 		default:
 			free = probe
 		}
 	}
-	return hyperedgeID(stem, free), free, nil
+	return hyperedgeID(stem, free), nil
 }
 
 // writeHyperedge checks a hyperedge, and then writes its node and edges through the given functions.

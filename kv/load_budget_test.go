@@ -42,8 +42,9 @@ func bulkyLoad(tb testing.TB, seed uint64) func(*Loader) error {
 			}
 			if i%28 == 0 {
 				_ = l.AddKeyedEdge(edge, "key")
-			} else if delete(edge.Props, "key"); l.AddEdge(edge) != nil {
-				return nil
+			} else {
+				delete(edge.Props, "key")
+				_ = l.AddEdge(edge)
 			}
 		}
 		_, source, err := l.Vectors("v")
@@ -70,7 +71,7 @@ func describeStore(tb testing.TB, db *DB) []string {
 			}
 			arcs, err := decodeChunk(nil, key, value)
 			for _, arc := range arcs {
-				lines = append(lines, fmt.Sprint(key[:5], arc))
+				lines = append(lines, string(key[:5])+fmt.Sprint(arc))
 			}
 			return err
 		})

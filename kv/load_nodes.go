@@ -88,7 +88,7 @@ func (l *Loader) AddHyperedge(hyperedge Hyperedge) error {
 	if err := l.ready(); err != nil {
 		return err
 	}
-	id, _, err := freeHyperedgeID(hyperedge.idStem(), 0, func(id string) (uint32, bool, error) {
+	id, err := freeHyperedgeID(hyperedge.idStem(), func(id string) (uint32, bool, error) {
 		node, found, err := l.LookUp(id)
 		return node, found && (l.options.Append || l.listed.Contains(node)), err
 	})
