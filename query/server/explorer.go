@@ -10,8 +10,6 @@ import (
 	"github.com/cairn/cairn/internal/service"
 )
 
-func init() { extensions = append(extensions, (*Handler).addExplorer) }
-
 //go:embed explorer/*.html explorer/*.css explorer/*.js explorer/*.svg
 var explorerFiles embed.FS
 
@@ -46,13 +44,7 @@ func serveExplorerFile(w http.ResponseWriter, r *http.Request) {
 }
 
 func explorerRoute[In, Out any](h *Handler, name string, answer func(context.Context, *cairn.Snapshot, In) (Out, error)) {
-	hiddenRoute(h, "POST /explorer/"+name, func(ctx context.Context, in In) (out Out, err error) {
-		err = h.db.View(func(s *cairn.Snapshot) error {
-			out, err = answer(ctx, s, in)
-			return err
-		})
-		return out, err
-	})
+	hiddenRoute(h, "POST /explorer/"+name, inSnapshot(h, answer))
 }
 
 // streamMap sends a line for each frame. A failure after the first is the last line.

@@ -57,8 +57,6 @@ type Handler struct {
 	active   int
 }
 
-var extensions []func(*Handler)
-
 // New returns a handler for db. Close it before the database. options may be nil.
 func New(db *cairn.DB, options *Options) (*Handler, error) {
 	h := &Handler{db: db, local: service.Local{DB: db}, options: *cmp.Or(options, &Options{}), mux: http.NewServeMux(), spec: newSpecification()}
@@ -73,9 +71,7 @@ func New(db *cairn.DB, options *Options) (*Handler, error) {
 	h.addReads()
 	h.addWrites()
 	h.addTasks()
-	for _, extend := range extensions {
-		extend(h)
-	}
+	h.addExplorer()
 	h.public("/", http.HandlerFunc(h.serveUnknown))
 	return h, nil
 }
