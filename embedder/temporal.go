@@ -19,7 +19,7 @@ type Temporal struct {
 	Window    int      `json:"window,omitempty"`
 	Negatives int      `json:"negatives,omitempty"`
 	Rate      float64  `json:"rate,omitempty"`
-	Smoothing *float64 `json:"smoothing,omitempty"`
+	Smoothing *float64 `json:"smoothing,omitempty"` // 0.4
 }
 
 // A Choice is how a walk of [Temporal] picks its next edge.
@@ -46,7 +46,7 @@ const (
 func (Temporal) Name() string { return "temporal" }
 
 func (Temporal) defaults() Method {
-	return overlaid[Temporal](DeepWalk{}.defaults(), Temporal{Time: walkers.OwnTime, Next: Uniform, Noise: EvenNoise})
+	return overlaid[Temporal](DeepWalk{}.defaults(), Temporal{Time: walkers.OwnTime, Next: Uniform, Noise: EvenNoise, Smoothing: new(0.4)})
 }
 
 func (t Temporal) plan() walkers.Plan {

@@ -29,7 +29,7 @@ func TestLayeredWalksFollowTheirLaw(t *testing.T) {
 	testgraph.Must(t, testgraph.Open(t, nil, testgraph.Edges("a>b b>c")).View(func(s *kv.Snapshot) error {
 		g, err := Open(t.Context(), s, Selection{}, Resources{})
 		testgraph.Must(t, err)
-		corpus, err := g.Corpus(Plan{Rule: rule, Walks: walks, Length: 2})
+		corpus, err := g.Walks(t.Context(), Plan{Rule: rule, Walks: walks, Length: 2})
 		testgraph.Must(t, err)
 		got := 0.0
 		for walk, err := range corpus.All(t.Context()) {
