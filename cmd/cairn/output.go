@@ -78,8 +78,13 @@ var rowWriters = map[string]func(io.Writer, []string, func(addRow) error) error{
 
 func writeTable(w io.Writer, columns []string, produce func(addRow) error) error {
 	table, cells := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), make([]string, len(columns))
+	lines := 0
 	line := func() error {
+		const alignedLines = 10_000 // They wait in memory for their widths.
 		_, err := io.WriteString(table, strings.TrimRight(strings.Join(cells, "\t"), "\t")+"\n")
+		if lines++; err == nil && lines%alignedLines == 0 {
+			return table.Flush()
+		}
 		return err
 	}
 	for i, column := range columns {

@@ -38,6 +38,7 @@ func newLineEditor(in *os.File, out io.Writer) *lineEditor {
 func (e *lineEditor) Read(p []byte) (int, error) {
 	const controlC = 3
 	n, err := e.in.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\t"), []byte(" "))) // It would drop the tabs of a pasted query.
 	if at := bytes.IndexByte(p[:n], controlC); at >= 0 {
 		p[at], n, e.interrupted = '\r', at+1, true
 	}

@@ -160,6 +160,9 @@ func FuzzCondition(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
+		if statement, rest, _, _ := CutStatement(source); statement+rest != source || strings.Contains(OneLine(source), "\n") {
+			t.Errorf("%q is cut into %q and %q, or joined as %q", source, statement, rest, OneLine(source))
+		}
 		if _, err := evaluate(ctx, source); err != nil && !errors.Is(err, refusal.ErrInvalid) && ctx.Err() == nil {
 			t.Errorf("%q gives the error %v", source, err)
 		}

@@ -22,11 +22,11 @@ func OneLine(text string) string {
 		return strings.ReplaceAll(strings.TrimSpace(text), "\n", " ")
 	}
 	var line strings.Builder
-	for i, t := range p.tokens {
+	for i, t := range p.tokens[:len(p.tokens)-1] {
 		if i > 0 && t.start > p.tokens[i-1].end {
 			line.WriteByte(' ')
 		}
 		line.WriteString(strings.ReplaceAll(text[t.start:t.end], "\n", `\n`))
 	}
-	return strings.TrimSpace(line.String())
+	return line.String()
 }
