@@ -21,8 +21,6 @@ const conditionBytes = 128 << 20
 
 // A filter evaluates conditions on whole sets of nodes: with bitmaps where labels, indexes or edges can answer, and
 // node by node where not. Any other variable than its subject has its value in the current row.
-//
-// Beside expressions, a *roaring.Bitmap and a [sieve] are conditions too.
 type filter struct {
 	*reader
 	subject cypher.Variable
@@ -61,8 +59,6 @@ func (f filter) narrow(ctx context.Context, conditions []cypher.Expr, among *roa
 // cheap reports whether a condition can be answered without reading each node.
 func (f filter) cheap(condition cypher.Expr) bool {
 	switch condition := condition.(type) {
-	case sieve:
-		return false
 	case cypher.HasLabel:
 		return true
 	case *cypher.Subquery:
@@ -95,10 +91,6 @@ func (f filter) where(condition cypher.Expr, want bool, among *roaring.Bitmap) (
 	}
 	defer f.env.Release(f.env.Mark())
 	switch condition := condition.(type) {
-	case *roaring.Bitmap:
-		return split(among, condition, want), nil
-	case sieve:
-		return condition(among)
 	case cypher.HasLabel:
 		if isVariable(condition.Of, f.subject) {
 			return split(among, f.withLabel(condition.Label), want), nil

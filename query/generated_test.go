@@ -82,6 +82,8 @@ func TestQueriesMatchPlainEvaluation(t *testing.T) {
 	}
 }
 
+// Kuzu 0.11.3 has faults of its own, which the generator avoids where they are common. About one further query in 300
+// meets another, so if the generator changes, judge a disagreement by the reference.
 func TestQueriesMatchKuzu(t *testing.T) {
 	if os.Getenv(kuzu.Variable) == "" {
 		t.Skip(kuzu.Variable, " is not set")
@@ -93,7 +95,7 @@ func TestQueriesMatchKuzu(t *testing.T) {
 	testgraph.Must(t, err)
 	defer func() { testgraph.Must(t, peer.Close()) }()
 	const columns, ends = "(id STRING PRIMARY KEY, p INT64, q INT64, s STRING)", "(FROM A TO A, FROM A TO B, FROM B TO A, FROM B TO B, w INT64)"
-	statements := []string{"CREATE NODE TABLE A" + columns, "CREATE NODE TABLE B" + columns, "CREATE REL TABLE T" + ends, "CREATE REL TABLE U" + ends}
+	statements := []string{"CALL threads = 1", "CREATE NODE TABLE A" + columns, "CREATE NODE TABLE B" + columns, "CREATE REL TABLE T" + ends, "CREATE REL TABLE U" + ends}
 	literal := func(value any) string { return strings.Trim(asLines([][]any{{value}}, true), "[]") }
 	patterns := map[string]string{}
 	for _, n := range nodes {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/cairn/cairn/index"
 	"github.com/cairn/cairn/internal/cypher"
 	"github.com/cairn/cairn/kv"
 )
@@ -35,7 +36,7 @@ func planSearch(r *reader, searcher *Searcher, m *cypher.Match, distinct bool) [
 		own = append(own, &cypher.Subquery{Match: new(rest)})
 	}
 	rest.Conditions = slices.Concat(joint, late)
-	search := &searchStep{newSelection(filter{r, node}, own), searcher, m.Search}
+	search := &searchStep{selection: newSelection(filter{r, node}, own), searcher: searcher, Search: m.Search}
 	return slices.Concat(planInputs(r, m, inputs), []step{search}, planMatch(r, &rest, given.With(m.Search.Score), distinct))
 }
 
@@ -94,6 +95,9 @@ type searchStep struct {
 	*selection
 	searcher *Searcher
 	*cypher.Search
+
+	plan    *plan
+	holders uint64 // how many nodes have a vector
 }
 
 func (s *searchStep) String() string {
@@ -102,27 +106,26 @@ func (s *searchStep) String() string {
 
 func (s *searchStep) run(next proceed) error {
 	defer s.env.Release(s.env.Mark())
-	hits, err := s.hits()
+	matches, err := s.matches()
 	if fault, isFault := errors.AsType[*Error](err); isFault {
 		return s.At.Place(fault)
 	} else if errors.Is(err, kv.ErrInvalid) || errors.Is(err, kv.ErrNoVector) {
 		return s.At.Place(cypher.Errorf("%v", err))
 	}
-	for i := 0; i < len(hits) && err == nil; i++ {
-		var node uint32
-		if node, err = s.snapshot.Number(hits[i].ID); err == nil {
-			s.env.Set(s.Node, cypher.Node(node))
-			s.env.Set(s.Score, float64(hits[i].Score))
-			err = next()
-		}
+	for i := 0; i < len(matches) && err == nil; i++ {
+		s.env.Set(s.Node, cypher.Node(matches[i].Node))
+		s.env.Set(s.Score, float64(matches[i].Score))
+		err = next()
 	}
 	return err
 }
 
-func (s *searchStep) hits() ([]Hit, error) {
-	const hitBytes, patience = 128, 16
-	if _, err := s.snapshot.VectorInfo(s.Search.Property); err != nil {
-		return nil, err
+func (s *searchStep) matches() (_ []index.Match, err error) {
+	const matchBytes, patience = 64, 16
+	if s.plan == nil {
+		if err := s.prepare(); err != nil {
+			return nil, err
+		}
 	}
 	value, err := s.env.Eval(s.Vector)
 	if value == nil || s.Limit == 0 || err != nil {
@@ -132,20 +135,31 @@ func (s *searchStep) hits() ([]Hit, error) {
 	if !isVector {
 		return nil, cypher.Errorf("SEARCH needs a vector or a list of numbers, not %s", cypher.Describe(value))
 	}
-	k := min(s.Limit, max(1, s.snapshot.CountNodes()))
-	if err := s.env.Spend(hitBytes * k); err != nil {
+	q := index.Query{Vector: vector, K: s.plan.k()}
+	if _, err := s.plan.likes(nil, vector); err != nil {
 		return nil, err
 	}
-	search := Near(vector).In(s.Search.Property).Top(int(k)).Labels()
-	if len(s.fixedCheap)+len(s.cheapInRow)+len(s.fixedDear) > 0 || s.base != nil {
-		candidates, err := s.candidates(patience)
-		if err != nil {
-			return nil, err
-		}
-		search.conditions = append(search.conditions, candidates)
+	if q.Among, err = s.candidates(patience); err != nil || q.Among.IsEmpty() {
+		return nil, err
+	} else if q.Among.GetCardinality() == s.holders {
+		q.Among = nil
 	}
+	var pass sieve
 	if dear := s.dear(); len(dear) > 0 {
-		search.conditions = append(search.conditions, sieve(func(nodes *roaring.Bitmap) (*roaring.Bitmap, error) { return s.whereAll(dear, nodes) }))
+		pass = func(nodes *roaring.Bitmap) (*roaring.Bitmap, error) { return s.whereAll(dear, nodes) }
 	}
-	return s.searcher.Similar(s.ctx, s.snapshot, search)
+	if err := s.env.Spend(matchBytes * int64(q.K)); err != nil {
+		return nil, err
+	}
+	return s.plan.search(s.ctx, q, pass)
+}
+
+func (s *searchStep) prepare() (err error) {
+	all := s.snapshot.VectorSet(s.Search.Property)
+	s.holders = all.GetCardinality()
+	search := Near(nil).In(s.Search.Property).Top(int(max(1, min(s.Limit, int64(s.holders), MaxTop+1))))
+	if s.plan, err = s.searcher.newPlan(s.ctx, s.snapshot, search); err == nil {
+		s.base, err = s.whereAll(s.fixedCheap, all)
+	}
+	return err
 }

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"runtime/pprof"
 	"text/tabwriter"
+	"time"
 
 	"github.com/cairn/cairn"
 	"github.com/cairn/cairn/internal/kuzu"
@@ -26,6 +27,7 @@ var (
 	nodes   = flag.Int("nodes", 1_000_000, "nodes in the graph, which has 10 times as many edges")
 	dir     = flag.String("dir", filepath.Join(os.TempDir(), "cairn-bench-queries"), "the folder that keeps the databases")
 	runs    = flag.Int("runs", 100, "how often to time each query, each time with other parameters")
+	warmUp  = flag.Duration("warm-up", time.Second, "how long to run each query beforehand")
 	only    = flag.Bool("prepare", false, "only make the databases")
 	profile = flag.String("cpuprofile", "", "write a profile of Cairn's part to this file")
 )

@@ -84,16 +84,19 @@ type measurement struct {
 	answers      []map[string]int // how often each value came
 }
 
-// measure first runs the statement as often again with other parameters, to warm the engine up.
+// measure first warms the engine's caches, by running the statement with other parameters for a while.
 func (t task) measure(run engine, statement string) (m measurement, _ error) {
-	r := rand.New(rand.NewPCG(4, uint64(len(t.name))))
+	for r, start := rand.New(rand.NewPCG(4, 0)), time.Now(); time.Since(start) < *warmUp; {
+		if _, _, err := run(statement, t.params(r)); err != nil {
+			return m, err
+		}
+	}
+	r := rand.New(rand.NewPCG(5, uint64(len(t.name))))
 	var times []time.Duration
-	for i := -t.runs; i < t.runs; i++ {
+	for range t.runs {
 		rows, took, err := run(statement, t.params(r))
 		if err != nil {
 			return m, err
-		} else if i < 0 {
-			continue
 		}
 		answer := map[string]int{}
 		for _, row := range rows {
