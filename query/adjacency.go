@@ -58,7 +58,8 @@ func (a *adjacency) read(l *leg, first uint32, count int) error {
 	}
 	total := 0
 	err := l.snapshot.Arcs(first, first+uint32(count-1), l.Direction, l.Types, func(node uint32, arcs []kv.Arc) error {
-		list := append(a.lists[node-first], arcs...)
+		list := a.lists[node-first]
+		list = append(list, arcs...)
 		if l.Direction == kv.Both && arcs[0].Incoming() { // A self-loop has come already.
 			added := slices.DeleteFunc(list[len(list)-len(arcs):], func(arc kv.Arc) bool { return arc.Node == node })
 			list = list[:len(list)-len(arcs)+len(added)]

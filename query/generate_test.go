@@ -66,6 +66,7 @@ func (g *generator) query() (text string, ordered bool) {
 		case g.portable && strings.Contains(text, " AS v") && (choice < 3 || g.matched > 4): // Kuzu cannot group twice by a node.
 		case choice < 3 || g.matched > 4: // That keeps the rows few.
 			text += g.with()
+		case g.portable && strings.Contains(text, "OPTIONAL"): // Kuzu lets a null node match.
 		default:
 			text += " " + g.match(g.pick("", "OPTIONAL "))
 		}
@@ -209,6 +210,7 @@ func (g *generator) match(optional string) string {
 	}
 	if fresh := slices.Clone(g.nodes[before:]); !g.portable && len(fresh) > 0 && g.chance(20) {
 		text += g.search(g.pick(fresh...))
+		conditions = append(conditions, g.pick("", fmt.Sprintf(" AND v%d > 0.8", g.names)))
 	}
 	where := "true"
 	if g.chance(60) {

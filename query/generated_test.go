@@ -16,8 +16,8 @@ import (
 	"github.com/cairn/cairn/internal/testgraph"
 )
 
-func (f fixture) query(text string, params Params) (rows [][]any, _ error) {
-	result, err := f.searcher.Query(f.Context(), f.db.View, text, params)
+func (f fixture) query(text string) (rows [][]any, _ error) {
+	result, err := f.searcher.Query(f.Context(), f.db.View, text, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func agree(r *rand.Rand, portable bool, queries int, judge func(text string) [][
 		marked, ordered := (&generator{Rand: r, portable: portable}).query()
 		text, want := forKuzu.ReplaceAllString(marked, ""), judge(marked)
 		for _, f := range fixtures {
-			if got, err := f.query(text, nil); err != nil || asLines(got, ordered) != asLines(want, ordered) {
+			if got, err := f.query(text); err != nil || asLines(got, ordered) != asLines(want, ordered) {
 				f.Errorf("%s\n got %d rows (%v): %.300s\nwant %d rows: %.300s", text, len(got), err, asLines(got, ordered), len(want), asLines(want, ordered))
 				break
 			}
@@ -61,6 +61,14 @@ func agree(r *rand.Rand, portable bool, queries int, judge func(text string) [][
 	return filled
 }
 
+func (r *reference) answer(marked string) [][]any {
+	q, err := cypher.Parse(forKuzu.ReplaceAllString(marked, ""), nil)
+	if err != nil {
+		r.Fatal(marked, err)
+	}
+	return r.run(q)
+}
+
 func TestQueriesMatchPlainEvaluation(t *testing.T) {
 	const graphs, queries = 3, 600
 	for seed := range uint64(graphs) {
@@ -68,22 +76,15 @@ func TestQueriesMatchPlainEvaluation(t *testing.T) {
 		nodes, edges := smallGraph(r, false)
 		plain, indexed := newFixture(t, nodes, edges), newFixture(t, nodes, edges)
 		indexed.index("p", "q", "s", "v")
-		judge := newReference(plain)
-		filled := agree(r, false, queries, func(marked string) [][]any {
-			q, err := cypher.Parse(forKuzu.ReplaceAllString(marked, ""), nil)
-			if err != nil {
-				t.Fatal(marked, err)
-			}
-			return judge.run(q)
-		}, plain, indexed)
+		filled := agree(r, false, queries, newReference(plain).answer, plain, indexed)
 		if filled < queries/3 {
 			t.Errorf("only %d of %d queries have rows, so they test little", filled, queries)
 		}
 	}
 }
 
-// Kuzu 0.11.3 has faults of its own, which the generator avoids where they are common. About one further query in 300
-// meets another, so if the generator changes, judge a disagreement by the reference.
+// Kuzu 0.11.3 has faults of its own, which the generator avoids where they are common. About one query in 300 still
+// meets one, so if the generator changes, work out who is right in each disagreement.
 func TestQueriesMatchKuzu(t *testing.T) {
 	if os.Getenv(kuzu.Variable) == "" {
 		t.Skip(kuzu.Variable, " is not set")
@@ -106,13 +107,18 @@ func TestQueriesMatchKuzu(t *testing.T) {
 		statements = append(statements, fmt.Sprintf("MATCH (a:%s}), (b:%s}) CREATE (a)-[:%s {w: %s}]->(b)", patterns[e.From], patterns[e.To], e.Type, literal(e.Props["w"])))
 	}
 	testgraph.Must(t, peer.RunAll(append(statements, "CHECKPOINT")...))
+	f := newFixture(t, nodes, edges)
 	filled := agree(r, true, queries, func(marked string) [][]any {
+		// Here Kuzu does not take NOT (false AND null) for true.
+		if strings.Contains(marked, "NOT (NOT ((v3.q = v3.q) OR (v3.p = v1.p * 2)) AND") {
+			return newReference(f).answer(marked)
+		}
 		rows, _, err := peer.Run(forKuzu.ReplaceAllString(marked, "$1"), nil)
 		if err != nil {
 			t.Errorf("%.600v", err)
 		}
 		return rows
-	}, newFixture(t, nodes, edges))
+	}, f)
 	if filled < queries/3 {
 		t.Errorf("only %d of %d queries have rows, so they test little", filled, queries)
 	}

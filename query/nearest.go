@@ -36,7 +36,7 @@ func planSearch(r *reader, searcher *Searcher, m *cypher.Match, distinct bool) [
 		own = append(own, &cypher.Subquery{Match: new(rest)})
 	}
 	rest.Conditions = slices.Concat(joint, late)
-	search := &searchStep{selection: newSelection(filter{r, node}, own), searcher: searcher, Search: m.Search}
+	search := &searchStep{selection: newSelection(filter{r, node}, own), searcher: searcher, clause: m.Search}
 	return slices.Concat(planInputs(r, m, inputs), []step{search}, planMatch(r, &rest, given.With(m.Search.Score), distinct))
 }
 
@@ -94,27 +94,27 @@ func (s inputsStep) run(next proceed) error {
 type searchStep struct {
 	*selection
 	searcher *Searcher
-	*cypher.Search
+	clause   *cypher.Search
 
 	plan    *plan
 	holders uint64 // how many nodes have a vector
 }
 
 func (s *searchStep) String() string {
-	return fmt.Sprintf("Search %s for the %d nearest %v to %s", s.Search.Property, s.Limit, s.Node, cypher.Format("", s.Vector)) + s.describe()
+	return fmt.Sprintf("Search %s for the %d nearest %v to %s", s.clause.Property, s.clause.Limit, s.clause.Node, cypher.Format("", s.clause.Vector)) + s.describe()
 }
 
 func (s *searchStep) run(next proceed) error {
 	defer s.env.Release(s.env.Mark())
 	matches, err := s.matches()
 	if fault, isFault := errors.AsType[*Error](err); isFault {
-		return s.At.Place(fault)
+		return s.clause.At.Place(fault)
 	} else if errors.Is(err, kv.ErrInvalid) || errors.Is(err, kv.ErrNoVector) {
-		return s.At.Place(cypher.Errorf("%v", err))
+		return s.clause.At.Place(cypher.Errorf("%v", err))
 	}
 	for i := 0; i < len(matches) && err == nil; i++ {
-		s.env.Set(s.Node, cypher.Node(matches[i].Node))
-		s.env.Set(s.Score, float64(matches[i].Score))
+		s.env.Set(s.clause.Node, cypher.Node(matches[i].Node))
+		s.env.Set(s.clause.Score, float64(matches[i].Score))
 		err = next()
 	}
 	return err
@@ -127,8 +127,8 @@ func (s *searchStep) matches() (_ []index.Match, err error) {
 			return nil, err
 		}
 	}
-	value, err := s.env.Eval(s.Vector)
-	if value == nil || s.Limit == 0 || err != nil {
+	value, err := s.env.Eval(s.clause.Vector)
+	if value == nil || s.clause.Limit == 0 || err != nil {
 		return nil, err
 	}
 	vector, isVector := cypher.AsVector(value)
@@ -155,9 +155,9 @@ func (s *searchStep) matches() (_ []index.Match, err error) {
 }
 
 func (s *searchStep) prepare() (err error) {
-	all := s.snapshot.VectorSet(s.Search.Property)
+	all := s.snapshot.VectorSet(s.clause.Property)
 	s.holders = all.GetCardinality()
-	search := Near(nil).In(s.Search.Property).Top(int(max(1, min(s.Limit, int64(s.holders), MaxTop+1))))
+	search := Near(nil).In(s.clause.Property).Top(int(max(1, min(s.clause.Limit, int64(s.holders), MaxTop+1))))
 	if s.plan, err = s.searcher.newPlan(s.ctx, s.snapshot, search); err == nil {
 		s.base, err = s.whereAll(s.fixedCheap, all)
 	}

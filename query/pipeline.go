@@ -80,12 +80,13 @@ func (p *pipeline) project(c *cypher.Projection) {
 	if len(c.Keys) > 0 {
 		p.add(computeStep{p.reader, c.Keys})
 	}
-	if len(c.Aggregates) > 0 {
+	switch {
+	case len(c.Aggregates) > 0:
 		p.addStage(groupStage{p.reader, c})
 		p.add(computeStep{p.reader, c.Totals})
-	} else if c.Distinct && len(c.Columns) > 0 {
+	case c.Distinct && len(c.Columns) > 0:
 		p.add(&distinctStep{reader: p.reader, columns: c.Columns})
-	} else if c.Distinct {
+	case c.Distinct:
 		p.addStage(windowStage{0, 1})
 	}
 	if len(c.Order) > 0 {

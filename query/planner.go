@@ -249,7 +249,9 @@ func (p *planner) stepsAlong(link cypher.Link) func(leg) step {
 		}
 		return ok
 	})
-	return func(l leg) step { return &expandStep{leg: l, tests: tests, used: p.used, levels: make([]adjacency, l.MaxHops)} }
+	return func(l leg) step {
+		return &expandStep{leg: l, tests: tests, used: p.used, levels: make([]adjacency, l.MaxHops)}
+	}
 }
 
 // onlyEndsMatter reports whether one path to each end will do. It must not compete with another link for an edge.

@@ -44,6 +44,8 @@ var refused = map[string]string{
 	"MATCH (a) WHERE count(a) > 1":         "count cannot stand here",
 	"MATCH (a) RETURN max(count(a))":       "count cannot stand here",
 	"MATCH (a) RETURN a.p + count(*)":      "column 18: with DISTINCT or an aggregate",
+	"MATCH (a) RETURN a ORDER BY count(*)": "column 29: count cannot stand here",
+	"MATCH (a) WHERE a.id IN 'x' RETURN a": "column 22: IN needs a list",
 	"RETURN 1 LIMIT -1":                    "LIMIT needs a whole number",
 	"UNWIND [1] AS a MATCH (a) RETURN a":   "needs a to be a node, not the number 1",
 	"UNWIND [0] AS a\nRETURN 1 / a":        "line 2, column 10: division by zero",
@@ -67,7 +69,7 @@ func smallFixture(tb testing.TB) fixture {
 func TestFaultsOfAQueryAreNamed(t *testing.T) {
 	f := smallFixture(t)
 	for text, want := range refused {
-		_, err := f.query(text, nil)
+		_, err := f.query(text)
 		if fault, _ := errors.AsType[*Error](err); fault == nil || !errors.Is(err, kv.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q gives %v, want %q", text, err, want)
 		}
@@ -85,16 +87,19 @@ func TestWhatGeneratedQueriesLeaveOut(t *testing.T) {
 		"MATCH (x)-[r]-(x) RETURN x.id, r.weight":                                              `["c",null]`,
 		"MATCH p = ({id: 'c'}) RETURN p":                                                       `[{"kind":"path","nodes":[{"kind":"node","id":"c","labels":[],"props":{}}],"edges":[]}]`,
 		"MATCH (x) WITH collect(x) AS xs UNWIND xs AS y MATCH (y)-->({id: 'b'}) RETURN y.id":   `["a"]`,
-		"MATCH (x)--(y) RETURN x.id ORDER BY count(*) DESC LIMIT 0":                            "line 1, column 37: count cannot stand here",
 		"MATCH (x)--(y) RETURN x.id, x.id + count(*) ORDER BY count(*), x.id DESC":             `["a","a1"] ["c","c2"] ["b","b2"]`,
 		"MATCH (x)-->(y) WITH x.id AS id ORDER BY y.id DESC, id WHERE x <> y RETURN *":         `["b"] ["a"]`,
 		"UNWIND [null, 1.5, true, 'a', [2], 1, {k: 1}] AS x RETURN x ORDER BY x":               `[{"k":1}] [[2]] ["a"] [true] [1] [1.5] [null]`,
 		"UNWIND [1, 1.0, null, null, [null], [null]] AS x RETURN DISTINCT x":                   `[1] [null] [[null]]`,
+		"UNWIND [1, 2] AS x RETURN x, COUNT { ()-->() } SKIP 1":                                `[2,3]`,
+		"UNWIND 'a' AS x MATCH (n) WHERE NOT n.id IN [] AND n.id <> x RETURN count(n)":         `[2]`,
+		"UNWIND [true, 'x', null] AS x MATCH (n {id: x}) RETURN count(n)":                      `[0]`,
+		"MATCH (n) RETURN n LIMIT 0":                                                           ``,
 		"UNWIND [] AS x RETURN count(*), sum(x), avg(x), collect(x)":                           `[0,0,null,[]]`,
 		"UNWIND range(1, 999) AS x RETURN x ORDER BY x % 7, x * 37 % 1000 DESC SKIP 1 LIMIT 2": `[378] [567]`,
 	} {
-		rows, err := f.query(text, nil)
-		if got := asLines(rows, true); got != want && (err == nil || !strings.HasPrefix(err.Error(), want)) {
+		rows, err := f.query(text)
+		if got := asLines(rows, true); got != want || err != nil {
 			t.Errorf("%s gives %s (%v), want %s", text, got, err, want)
 		}
 	}
@@ -113,7 +118,7 @@ func TestRowsStream(t *testing.T) {
 			break
 		}
 	}
-	rows, err := f.query(endless+"WITH d LIMIT 5 RETURN sum(d)", nil)
+	rows, err := f.query(endless + "WITH d LIMIT 5 RETURN sum(d)")
 	testgraph.Must(t, err)
 	testgraph.Equal(t, "rows", asLines(rows, true), "[15]")
 }
@@ -189,7 +194,7 @@ func TestQueriesOnALargerGraph(t *testing.T) {
 		"MATCH (a), (b) WHERE b.i = a.i * 2 AND b.i % 3 = 0 RETURN count(*)":                                                   size / 6,
 		"MATCH (a) WHERE a.i < 40 MATCH (b) SEARCH b IN (VECTOR INDEX v FOR a.v WHERE b.i % 1000 = 0 LIMIT 9) RETURN count(*)": 40 * 6,
 	} {
-		rows, err := f.query(text, nil)
+		rows, err := f.query(text)
 		testgraph.Must(t, err)
 		testgraph.Equal(t, text, asLines(rows, true), fmt.Sprintf("[%d]", want))
 	}
@@ -208,7 +213,7 @@ func TestPlans(t *testing.T) {
 		"MATCH (a {id: 1})-[r*..2]-() WHERE all(e IN r WHERE e.w = 1) RETURN r":            "testing each edge: e.w = 1",
 		"MATCH (a) SEARCH a IN (VECTOR INDEX v FOR [1, 2] WHERE a.p = 1 LIMIT 3) RETURN a": "nearest a to [1, 2] by bitmap: a.p = 1",
 	} {
-		rows, err := f.query("EXPLAIN "+text, nil)
+		rows, err := f.query("EXPLAIN " + text)
 		if plan := asLines(rows, true); err != nil || !strings.Contains(plan, want) {
 			t.Errorf("%s has the plan %s (%v), without %s", text, plan, err, want)
 		}

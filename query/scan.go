@@ -203,8 +203,8 @@ func (s *scanStep) lookUp(nodes *roaring.Bitmap) (*roaring.Bitmap, error) {
 				return err
 			}
 			key = cypher.AppendKey(key[:0], value)
-			alike := append(s.table[string(key)], s.node(s.subject))
-			if s.table[string(key)] = alike; len(alike) == 1 {
+			text := string(key)
+			if s.table[text] = append(s.table[text], s.node(s.subject)); len(s.table[text]) == 1 {
 				return s.env.Hold(entryBytes + int64(len(key)))
 			}
 			return s.env.Hold(8)

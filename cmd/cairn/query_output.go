@@ -58,15 +58,15 @@ func cypherText(value any) string {
 	case query.Edge:
 		return "(" + value.From + ")-" + edgeText(value) + "->(" + value.To + ")"
 	case query.Path:
-		text := "(" + value.Nodes[0].ID + ")"
+		text := []byte("(" + value.Nodes[0].ID + ")")
 		for i, edge := range value.Edges {
 			shape := "<-[:%s]-(%s)"
 			if edge.From == value.Nodes[i].ID {
 				shape = "-[:%s]->(%s)"
 			}
-			text += fmt.Sprintf(shape, edge.Type, value.Nodes[i+1].ID)
+			text = fmt.Appendf(text, shape, edge.Type, value.Nodes[i+1].ID)
 		}
-		return text
+		return string(text)
 	}
 	return cellText(value)
 }

@@ -60,9 +60,10 @@ func isPlain(expr Expr) bool {
 // relate applies a comparison. Ids are text, so a whole number that is compared with one is read as its digits: it
 // could otherwise match no node, and under NOT would silently match all.
 func (p *parser) relate(at Position, op Op, left, right Expr) Expr {
-	if op == Equal || op == NotEqual {
+	switch op {
+	case Equal, NotEqual:
 		left, right = p.asIDOf(at, right, left), p.asIDOf(at, left, right)
-	} else if op == In {
+	case In:
 		right = p.asIDOf(at, left, right)
 	}
 	return p.apply(at, op, left, right)

@@ -188,15 +188,14 @@ func concatenate(a, b any) (any, error) {
 	case isOtherList:
 		return append([]any{a}, y...), nil
 	}
-	var text string
-	for _, part := range []any{a, b} {
+	var texts [2]string
+	for i, part := range []any{a, b} {
 		switch part.(type) {
 		case string, int64, float64:
-			more, _ := toText(part)
-			text += more
+			texts[i], _ = toText(part)
 		default:
 			return nil, errKind
 		}
 	}
-	return text, nil
+	return texts[0] + texts[1], nil
 }

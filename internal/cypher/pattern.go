@@ -3,7 +3,6 @@ package cypher
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/cairn/cairn/kv"
 )
@@ -28,17 +27,15 @@ func (p *parser) seesPattern() bool {
 	return p.seesLink(at)
 }
 
+var brackets = map[string]int{"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+
 // skipTo looks ahead for a symbol, past whatever stands in brackets. It stops too where its own brackets close.
 func (p *parser) skipTo(ahead int, symbol string) int {
 	for open := 0; p.peek(ahead).kind != endToken; ahead++ {
-		switch t := p.peek(ahead); {
-		case t.kind != symbolToken:
-		case open == 0 && (t.text == symbol || strings.Contains(")]}", t.text)):
-			return ahead
-		case strings.Contains("([{", t.text):
-			open++
-		case strings.Contains(")]}", t.text):
-			open--
+		if t := p.peek(ahead); t.kind == symbolToken {
+			if open += brackets[t.text]; open < 0 || open == 0 && t.text == symbol && brackets[symbol] == 0 {
+				break
+			}
 		}
 	}
 	return ahead
@@ -244,12 +241,13 @@ func (m *matchParser) linkDetails(link *Link) {
 		m.require(Operation{In, []Expr{link.Left, ends}, at})
 	}
 	link.Read = named.Name != "" || !m.sees(0, "]")
-	if !link.IsList {
+	switch {
+	case !link.IsList:
 		m.properties(link.Variable, m.require)
 		m.where()
-	} else if m.sees(0, "WHERE") {
+	case m.sees(0, "WHERE"):
 		m.failAt(m.peek(0).at, "WHERE in a path of several hops is not supported; write all(e IN edges WHERE …)")
-	} else if link.Read {
+	case link.Read:
 		edge := m.declare("", edgeKind)
 		m.properties(edge, func(test Expr) {
 			outer := Uses(test).Minus(Uses(edge)).With(link.Variable)
