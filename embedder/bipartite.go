@@ -144,8 +144,10 @@ func newTwoSided(b Bipartite, sides []uint8, strengths []float64) *twoSided {
 
 // begin clears the axes of popularity, which no step then touches.
 func (g *twoSided) begin(m *model) {
+	contexts := m.spare()
 	for vertex := range g.sides {
 		clear(m.row(uint32(vertex))[:popularityAxes])
+		clear(contexts.row(uint32(vertex))[:popularityAxes])
 	}
 }
 

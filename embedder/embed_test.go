@@ -14,7 +14,9 @@ import (
 
 // plainMethods returns the methods that take any graph. The others have tests of their own.
 func plainMethods() []Method {
-	return slices.DeleteFunc(Methods(), func(m Method) bool { return slices.Contains([]string{"bipartite", "metapath2vec", "temporal"}, m.Name()) })
+	return slices.DeleteFunc(Methods(), func(m Method) bool {
+		return slices.Contains([]string{"bipartite", "metapath2vec", "temporal"}, m.Name())
+	})
 }
 
 // quick returns every plain method at a size that suits tests.

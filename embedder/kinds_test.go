@@ -109,7 +109,11 @@ func TestEachKindsModel(t *testing.T) {
 			report, err = tryEmbed(t, db, nil, Seed(2))
 			testgraph.Must(t, err)
 			rotated := scoresOf(t, db, links...)
+			checkTribesComeFirst(t, db, links)
 			testgraph.Must(t, db.View(func(s *kv.Snapshot) error {
+				if _, startsFromTheOld := k.method.(Bipartite); startsFromTheOld {
+					return checkTastes(t, s)
+				}
 				scorer, _, err := TrainScorer(t.Context(), s, walkers.Resources{Threads: 2}, report.Provenance)
 				testgraph.Must(t, err)
 				scores, err := scorer.Score(t.Context(), 1, links)
@@ -126,6 +130,22 @@ func TestEachKindsModel(t *testing.T) {
 			checkTribesComeFirst(t, db, k.pairs(k.from+"1001"))
 		})
 	}
+}
+
+// checkTastes wants each bipartite vector to be its taste after the axes of popularity, one of which is 1.
+func checkTastes(t *testing.T, s *kv.Snapshot) (err error) {
+	t.Helper()
+	for side := 0; side < len(tasteSides) && err == nil; side++ {
+		err = s.ScanVectors(sideProperty(property, tasteSides[side]), s.NodeSet(), func(node uint32, taste []float32) error {
+			vector, err := s.Vector(property, node)
+			testgraph.Must(t, err)
+			if like := cosine(vector[popularityAxes:], taste[popularityAxes:]); like < 0.9999 || vector[1-side] != 1 || taste[0] != 0 {
+				t.Fatalf("the vector %v does not have the taste %v", vector, taste)
+			}
+			return nil
+		})
+	}
+	return err
 }
 
 // addNewcomer adds node 1001, of tribe 1.

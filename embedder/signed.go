@@ -18,14 +18,16 @@ import (
 type Signed struct {
 	Dim     int     `json:"dim,omitempty"`     // 128
 	Samples int     `json:"samples,omitempty"` // 400 triplets for each node
-	Margin  float64 `json:"margin,omitempty"`  // 1, between the cosines of a friend and a foe
+	Margin  float64 `json:"margin,omitempty"`  // 0.8, between the cosines of a friend and a foe
 	Rate    float64 `json:"rate,omitempty"`    // 0.05, falling to zero
 }
 
 // Name returns "signed".
 func (Signed) Name() string { return "signed" }
 
-func (Signed) defaults() Method { return Signed{Dim: defaultDim, Samples: 400, Margin: 1, Rate: 0.05} }
+func (Signed) defaults() Method {
+	return Signed{Dim: defaultDim, Samples: 400, Margin: 0.8, Rate: 0.05}
+}
 
 func (s Signed) memory(g extent) int64 {
 	return 2*g.table(s.Dim) + 2*g.table(reputationWidth) + trainerBytes(g.vertices, s.Dim) + 5*g.matrix()

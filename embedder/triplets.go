@@ -2,6 +2,7 @@ package embedder
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tphakala/simd/f32"
 
@@ -16,20 +17,22 @@ import (
 // the nodes without foes apart. Strangers also stand in for missing friends, and at times for those who are not missing,
 // so that they come to lie between the two.
 type triplets struct {
-	friends, foes choices
-	anchors       []random.Alias
-	strangers     []uint32
-	margin        float32
+	// A vertex v has its friends from starts[2v] and its foes from starts[2v+1], as alias tables.
+	starts    []int
+	choices   []choice
+	anchors   []random.Alias
+	strangers []uint32
+	margin    float32
 
 	seed         uint64
 	rate         float64
 	first, total int64
 }
 
-// choices draws one of a vertex's neighbours by weight.
-type choices struct {
-	linalg.Sparse
-	cells []random.Alias
+// A choice is a cell of an alias table that holds its two vertices, so that a draw reads memory once.
+type choice struct {
+	random.Alias
+	own uint32
 }
 
 const (
@@ -40,73 +43,86 @@ const (
 )
 
 func newTriplets(given, got linalg.Sparse, learned []bool) *triplets {
-	t := &triplets{friends: newChoices(1, given, got), foes: newChoices(-1, given, got)}
+	t := &triplets{starts: make([]int, 1, 2*len(learned)+1), choices: make([]choice, 0, 2*len(given.Columns))}
 	degrees := make([]float64, len(learned))
+	var builder random.AliasBuilder
+	var cells []random.Alias
 	for vertex, learned := range learned {
+		for _, sign := range []float32{1, -1} {
+			others, weights := ofSign(sign, vertex, given, got)
+			cells = slices.Grow(cells[:0], len(others))[:len(others)]
+			builder.Build(cells, weights)
+			for i, cell := range cells {
+				t.choices = append(t.choices, choice{random.Alias{Keep: cell.Keep, Other: others[cell.Other]}, others[i]})
+			}
+			t.starts, degrees[vertex] = append(t.starts, len(t.choices)), degrees[vertex]+float64(len(others))
+		}
 		if learned {
 			t.strangers = append(t.strangers, uint32(vertex))
-			degrees[vertex] = float64(t.friends.count(uint32(vertex)) + t.foes.count(uint32(vertex)))
 		}
 	}
 	t.anchors = aliasOf(degrees, noisePower)
 	return t
 }
 
-// newChoices joins the entries of the given sign.
-func newChoices(sign float32, matrices ...linalg.Sparse) choices {
-	c := choices{Sparse: linalg.NewSparse(matrices[0].Cols)}
-	for vertex := range c.Cols {
-		for _, m := range matrices {
-			others, weights := m.Row(vertex)
-			for i, weight := range weights {
-				if sign*weight > 0 {
-					c.Add(others[i], sign*weight)
-				}
+// ofSign joins a row's entries of one sign in some matrices, and returns their sizes.
+func ofSign(sign float32, row int, matrices ...linalg.Sparse) (columns []uint32, sizes []float32) {
+	for _, m := range matrices {
+		others, weights := m.Row(row)
+		for i, weight := range weights {
+			if sign*weight > 0 {
+				columns, sizes = append(columns, others[i]), append(sizes, sign*weight)
 			}
 		}
-		c.EndRow()
 	}
-	c.cells = make([]random.Alias, len(c.Columns))
-	var builder random.AliasBuilder
-	for vertex := range c.Cols {
-		_, weights := c.Row(vertex)
-		builder.Build(c.cells[c.Starts[vertex]:c.Starts[vertex+1]], weights)
-	}
-	return c
+	return columns, sizes
 }
 
-func (c *choices) count(vertex uint32) int { return c.Starts[vertex+1] - c.Starts[vertex] }
-
-func (c *choices) draw(vertex uint32, r *random.Stream) uint32 {
-	start := c.Starts[vertex]
-	return c.Columns[start+int(r.Draw(c.cells[start:c.Starts[vertex+1]]))]
+// A pick is a row of a task that is yet to be read from a cell of choices.
+type pick struct {
+	row, cell int
+	coin      uint32
 }
 
 // draw lists each anchor and then its near and far vertices in turn. A triplet's mark is the bits of its margin.
 func (tr *triplets) draw(index int, t *task) {
 	t.begin(tr.seed, tr.rate, tr.first+int64(index), tr.total)
+	// Loops of their own let the waits for memory overlap.
+	var anchors [taskAnchors]uint32
+	var starts [taskAnchors][3]int
+	for i := range anchors {
+		anchors[i] = t.random.Draw(tr.anchors)
+	}
+	for i, anchor := range anchors {
+		starts[i] = [3]int(tr.starts[2*int(anchor):])
+	}
+	picks := make([]pick, 0, 2*taskAnchors*anchorTriplets)
 	t.marks = t.marks[:0]
-	for range taskAnchors {
-		anchor := t.random.Draw(tr.anchors)
-		t.rows = append(t.rows, anchor)
-		friends, foes := tr.friends.count(anchor), tr.foes.count(anchor)
+	for i, start := range starts {
+		t.rows = append(t.rows, anchors[i])
+		friends, foes := start[1]-start[0], start[2]-start[1]
 		for range anchorTriplets {
 			// One edge of the anchor is drawn, and meets one of the other sign in half of the triplets that can have it.
 			edge, coin := t.random.Below(uint32(friends + foes))
-			number, _ := t.random.Below(uint32(len(tr.strangers)))
-			near, far, margin := tr.strangers[number], tr.strangers[number], tr.margin/2
-			both := friends > 0 && foes > 0 && coin < 1<<31
+			both, margin := friends > 0 && foes > 0 && coin < 1<<31, tr.margin/2
 			if both {
 				margin = tr.margin
 			}
-			if both || int(edge) < friends {
-				near = tr.friends.draw(anchor, &t.random)
+			for far, linked := range [2]bool{both || int(edge) < friends, both || int(edge) >= friends} {
+				if linked {
+					cell, coin := t.random.Below(uint32(start[far+1] - start[far]))
+					picks, t.rows = append(picks, pick{len(t.rows), start[far] + int(cell), coin}), append(t.rows, 0)
+				} else {
+					stranger, _ := t.random.Below(uint32(len(tr.strangers)))
+					t.rows = append(t.rows, tr.strangers[stranger])
+				}
 			}
-			if both || int(edge) >= friends {
-				far = tr.foes.draw(anchor, &t.random)
-			}
-			t.rows, t.marks = append(t.rows, near, far), append(t.marks, uint64(math.Float32bits(margin)))
+			t.marks = append(t.marks, uint64(math.Float32bits(margin)))
 		}
+	}
+	for _, p := range picks {
+		c := tr.choices[p.cell]
+		t.rows[p.row] = c.Choose(c.own, p.coin)
 	}
 }
 
