@@ -149,8 +149,10 @@ func (w *beam) walkFrom(b *base, point code, seeds []uint32, only []bool) (err e
 		seeds = slices.DeleteFunc(seeds, func(slot uint32) bool { return !only[slot] })
 	}
 	for slots, more := w.unseen(seeds), true; more; slots, more, err = w.step(b) {
-		if err := w.meet(b, point, slots); err != nil {
-			return err
+		for ; len(slots) > 0; slots = slots[min(scanBlock, len(slots)):] { // Seeds can be too many to copy at once.
+			if err := w.meet(b, point, slots[:min(scanBlock, len(slots))]); err != nil {
+				return err
+			}
 		}
 	}
 	return err

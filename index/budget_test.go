@@ -168,9 +168,9 @@ func BenchmarkBuild(b *testing.B) {
 	for _, data := range []struct {
 		name    string
 		centers int
-	}{{"clusters", count / 20}, {"noise", 1}} {
+	}{{"clusters", 1000}, {"noise", 1}} {
 		vectors, liked := inMemory(clustered(1, count, dim, data.centers, 0.5)), VectorNeeds(count, dim).LikedMemory
-		for _, percent := range []int64{100, 25} {
+		for _, percent := range []int64{100, 45} {
 			b.Run(fmt.Sprintf("%s/%d%%", data.name, percent), func(b *testing.B) {
 				before, most := liveBytes(), int64(0)
 				work := Work{Threads: runtime.NumCPU(), MemoryBytes: liked * percent / 100, Progress: func(string, int64, int64) {
@@ -187,7 +187,7 @@ func BenchmarkBuild(b *testing.B) {
 
 func BenchmarkSearchWithinBudget(b *testing.B) {
 	const count, dim = 200_000, 128
-	vectors := clustered(1, count+1000, dim, count/20, 0.5)
+	vectors := clustered(1, count+1000, dim, 1000, 0.5)
 	f, queries := newFixture(b, kv.Cosine, vectors[:count]), topTen(vectors[count:])
 	var liked int64
 	f.view(func(v *Vectors) { liked = v.base.likedBytes() })

@@ -9,4 +9,7 @@
 // A search descends the tree and walks the graph or, under a narrow filter, scans cells from the nearest on. Whatever
 // might be among the best is then scored exactly. How far a search must look for a recall of 0.99 is measured on the
 // data itself when the index is built.
+//
+// A vector index need not fit in memory. Its build then goes through a temporary file in parts, as [Work] and
+// [VectorNeeds] describe, and a [Cache] holds as many of its pages as fit, which changes no answer.
 package index

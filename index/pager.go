@@ -137,7 +137,7 @@ type reader struct {
 func (r *reader) codesOf(b *base, slots []uint32) (*codeTable, []uint32, error) {
 	if !b.codePages.inPlace() {
 		if r.copies.len() < len(slots) {
-			r.copies, r.rows = newCodeTable(2*len(slots), b.Dim), appendRange(nil, 0, uint32(2*len(slots)))
+			r.copies, r.rows = newCodeTable(len(slots)+scanBlock, b.Dim), appendRange(nil, 0, uint32(len(slots)+scanBlock))
 		}
 		return &r.copies, r.rows[:len(slots)], b.copyCodes(r.source, slots, &r.copies)
 	}

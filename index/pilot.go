@@ -13,7 +13,7 @@ import (
 const (
 	pilots      = 3
 	pilotSlots  = 1 << 15
-	pilotTrials = 64
+	pilotTrials = 128
 	pilotEffort = 256
 	// clearContrast is the gap to the tenth neighbour, as a share of that to a typical point, up to which a graph is
 	// built without trying. Noise has 0.35 in 16 dimensions and 0.75 in 128.
@@ -28,16 +28,22 @@ func (b *builder) worthLinking(ctx context.Context) (bool, error) {
 	if b.codePages.inPlace() { // The room is taken.
 		points = newCodeTable(pilotSlots, b.Dim)
 	}
-	for i := range pilots {
+	passed, failed := 0, 0
+	for i := 0; max(passed, failed) <= pilots/2; i++ { // The majority decides.
 		first := uint32((2*i+1)*b.Count/(2*pilots) - pilotSlots/2)
 		if err := b.copyCodes(nil, appendRange(nil, first, first+pilotSlots), &points); err != nil {
 			return false, err
 		}
-		if can, err := navigable(ctx, b.threads, points, b.Dim); can || err != nil {
-			return can, err
+		switch can, err := navigable(ctx, b.threads, points, b.Dim); {
+		case err != nil:
+			return false, err
+		case can:
+			passed++
+		default:
+			failed++
 		}
 	}
-	return false, nil
+	return passed > failed, nil
 }
 
 // navigable reports whether walks can find the neighbours of points, going by their codes alone.
@@ -79,5 +85,5 @@ func navigable(ctx context.Context, threads int, points codeTable, dim int) (boo
 			}
 		}
 	}
-	return missed <= pilotTrials*trialK/50, nil
+	return missed <= pilotTrials*trialK/100, nil
 }
