@@ -23,6 +23,7 @@ func TestCodeDotsMatchReferenceAtEveryLength(t *testing.T) {
 			const guard = 12345
 			query := codes.Row(uint32(dim % 3))
 			got, want := slices.Repeat([]int32{guard}, len(rows)+4), make([]int32, len(rows))
+			codes.Prefetch(rows)
 			codes.Dots(query, rows, got)
 			codeDotsPortable(codes, query, rows, want)
 			if !slices.Equal(got[:len(rows)], want) || got[len(got)-1] != guard {
