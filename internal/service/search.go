@@ -142,7 +142,7 @@ func (l Local) Similar(ctx context.Context, request Search) (Answer, error) {
 			return Answer{}, err
 		}
 		hits, err := request.describe(ctx, s, request.Like, found)
-		return Answer{Hits: hits, Notes: search.Doubts(s.Snapshot)}, err
+		return Answer{Hits: hits, Notes: request.notes(s, search)}, err
 	})
 }
 
@@ -157,7 +157,7 @@ func (l Local) SimilarEach(ctx context.Context, criteria Criteria, targets iter.
 		if targets == nil {
 			targets = query.EveryNode(s.Snapshot, search.Property())
 		}
-		notes := search.Doubts(s.Snapshot)
+		notes := criteria.notes(s, search)
 		return s.SimilarEach(ctx, search, targets, func(target query.Target, found []query.Hit) (err error) {
 			var from []string
 			if target.Vector == nil {
@@ -171,6 +171,14 @@ func (l Local) SimilarEach(ctx context.Context, criteria Criteria, targets iter.
 			return visit(answer)
 		})
 	})
+}
+
+// notes spares a plain search, which names nothing, the counting of the database's names.
+func (c Criteria) notes(s *cairn.Snapshot, search query.Search) []string {
+	if len(c.Where)+len(c.Labels)+len(c.Show)+len(c.Types) == 0 && c.ByType == nil {
+		return nil
+	}
+	return search.Doubts(s.Snapshot)
 }
 
 func (c Criteria) describe(ctx context.Context, s *cairn.Snapshot, from []string, found []query.Hit) (hits []Hit, err error) {
