@@ -137,7 +137,7 @@ func TestCompletingAHyperedge(t *testing.T) {
 	testgraph.Equal(t, "deeds", hitsOf(t, db, search), want)
 	testgraph.Equal(t, "deeds under a condition", hitsOf(t, db, search.Top(4).Where("toLower(n.id) <> $id", query.Params{"id": want[0].ID})), want[1:])
 	testgraph.Equal(t, "deeds above a threshold", hitsOf(t, db, search.Threshold(float64(want[2].Score))), want[:3])
-	wantTribe(t, "deeds from the index's shortlist", hitsOf(t, db, search.Effort(0.01)), "d")
+	testgraph.Equal(t, "any node, from a shortlist of 100", hitsOf(t, db, search.Labels().Effort(0.01)), hitsOf(t, db, search.Labels().Exact()))
 	testgraph.Equal(t, "places, if asked for", hitsOf(t, db, search.Labels("Place")), bestByScore(t, db, []string{"u1", "p5"}, places))
 }
 

@@ -113,7 +113,7 @@ func (p *plan) common(a, b *roaring.Bitmap) (both *roaring.Bitmap) {
 // searchRescored ranks by the model's own score: all candidates if they are few or the search is exact, and otherwise
 // those that the index puts first.
 func (p *plan) searchRescored(ctx context.Context, q index.Query) (found []index.Match, err error) {
-	const leastShortlist, shortlistEach = 2000, 10
+	const leastShortlist, shortlistEach = 10_000, 10
 	k, nodes := q.K, roaring.AndNot(p.orAll(q.Among), roaring.BitmapOf(q.Except...))
 	q.K, q.Effort = max(k, int(float64(max(leastShortlist, shortlistEach*k))*cmp.Or(q.Effort, 1))), 0
 	if q.Exact || nodes.GetCardinality() <= uint64(q.K) {
