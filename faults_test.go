@@ -142,7 +142,7 @@ func (tr *trial) fail(t *testing.T, f fault, point int64) (reached bool, _ error
 	})), nil)
 	var problems []error
 	if err != nil && !errors.Is(err, f.kind) {
-		problems = append(problems, fmt.Errorf("the error is not %q: %w", f.kind, err))
+		problems = append(problems, fmt.Errorf("the error is not %q: %w", f.kind.Error(), err))
 	}
 	made := tr.promised()
 	if !f.reads && r.db != nil { // Reads go on. Only an erasure can fail after it has changed something.

@@ -25,6 +25,7 @@ var keep = flag.Bool("keep-format", false, "write the kept database of the curre
 
 var keptMethods = map[string]embedder.Method{
 	"walked":  embedder.DeepWalk{Dim: 4, Walks: 2, Length: 10},
+	"layered": embedder.Multiplex{Dim: 4, Walks: 2},
 	"grouped": embedder.Community{Dim: 4, Communities: new(2)},
 	"encoded": embedder.GraphSAGE{Dim: 4, Hidden: 4, Epochs: 2, Features: []string{"size", "kind"}},
 }

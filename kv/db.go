@@ -154,7 +154,7 @@ func (db *DB) Close() (err error) {
 	}
 	db.mu.Unlock()
 	if db.store.DB != nil {
-		db.exciseDropped()
+		db.reclaimDropped()
 		err = errors.Join(err, db.closeStore(), db.removeRetired(db.retired))
 	}
 	return errors.Join(err, db.lock.Close())

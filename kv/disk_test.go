@@ -127,7 +127,7 @@ func TestReplacedAndDroppedVectorsGiveTheirRoomBack(t *testing.T) {
 		before, err := first(old)
 		replace()
 		replace()
-		db.exciseDropped()
+		db.reclaimDropped()
 		after, afterErr := first(old)
 		wantEqual(t, "an old snapshot's vector", after, before)
 		return errors.Join(err, afterErr)

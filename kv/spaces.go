@@ -53,8 +53,10 @@ func (db *DB) dropUnusedSpaces(from *Snapshot) error {
 		return err
 	}
 	db.lastSpace.Store(slices.Max(slices.Concat(used, unused, []uint32{0})))
-	db.dropped = unused
-	db.exciseDropped()
+	if err := deleteSpaces(db.store, unused); err != nil {
+		return err
+	}
+	db.reclaimLater(unused)
 	return nil
 }
 
@@ -74,7 +76,7 @@ func (db *DB) reclaimLater(spaces []uint32) {
 			return
 		}
 		defer db.gate.leave()
-		db.exciseDropped()
+		db.reclaimDropped()
 		db.mu.Lock()
 		db.reclaiming = nil
 		db.mu.Unlock()
@@ -82,9 +84,8 @@ func (db *DB) reclaimLater(spaces []uint32) {
 	})
 }
 
-// exciseDropped cuts out of the store the dropped spaces that no version names. That reads and rewrites next to
-// nothing, but takes the records from snapshots too.
-func (db *DB) exciseDropped() {
+// reclaimDropped frees the room of the dropped spaces that no version names.
+func (db *DB) reclaimDropped() {
 	var named, unread []uint32
 	db.mu.Lock()
 	for v := range db.versions {
@@ -100,13 +101,25 @@ func (db *DB) exciseDropped() {
 	db.mu.Unlock()
 	db.storeMu.Lock()
 	defer db.storeMu.Unlock()
-	if len(unread) > 0 {
-		db.guard(db.store.Flush) // An excision would wait for this, and writers for the excision.
-	}
 	for _, space := range unread {
-		keys := spaceSpan(space)
-		db.guard(func() error {
-			return db.store.Excise(context.Background(), pebble.KeyRange{Start: keys.start, End: keys.end})
-		})
+		db.guard(func() error { return db.reclaim(spaceSpan(space)) })
 	}
+}
+
+// reclaim frees the room of keys that a range deletion covers. Pebble's Excise would be quicker, but it takes a failed
+// read for the end of a table, and then drops records on either side.
+func (db *DB) reclaim(keys span) error {
+	const negligibleBytes, looks = 256 << 10, 100
+	for look := range looks {
+		if size, err := db.store.EstimateDiskUsage(keys.start, keys.end); err != nil || size < negligibleBytes {
+			return err
+		}
+		if look == 0 { // Once the deletion is in a table, Pebble soon drops unread the tables that it covers.
+			if err := db.store.Flush(); err != nil {
+				return err
+			}
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+	return db.store.Compact(context.Background(), keys.start, keys.end, false)
 }
