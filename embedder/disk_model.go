@@ -66,6 +66,10 @@ func (b block) row(vertex uint32) []float32 { return b.data[int(vertex-b.first)*
 
 func (b block) has(vertex uint32) bool { return vertex-b.first < b.end-b.first }
 
+var firstRow = []uint32{0}
+
+func (b block) prefetch(vertex uint32) { vec.Prefetch(memory.Bytes(b.row(vertex)), 4*b.dim, firstRow) }
+
 // block returns the rows from first up to end. For a model on disk they are a copy in room, which it may grow.
 func (m *model) block(first, end int, room *[]float32) (block, error) {
 	b := block{first: uint32(first), end: uint32(end), dim: m.dim, stride: m.stride}

@@ -139,6 +139,18 @@ func (m *model) mixFromDisk(ctx context.Context, mixed *model, graph *walkers.Gr
 
 // mix adds to a vertex's smoothed vector the terms that come from sources. The first stretch starts the sum.
 func (m *model) mix(to []float32, vertex uint32, neighbors walkers.Neighborhood, sources block, share float32) {
+	if sources.first == 0 {
+		clear(to)
+	}
+	from, _ := slices.BinarySearch(neighbors.Vertices, sources.first)
+	end, _ := slices.BinarySearch(neighbors.Vertices, sources.end)
+	if from == end && !sources.has(vertex) {
+		return
+	}
+	const ahead = 8 // rows
+	for _, neighbor := range neighbors.Vertices[from:min(from+ahead, end)] {
+		sources.prefetch(neighbor)
+	}
 	total := 0.0
 	for i, neighbor := range neighbors.Vertices {
 		if m.learned[neighbor] {
@@ -148,14 +160,14 @@ func (m *model) mix(to []float32, vertex uint32, neighbors walkers.Neighborhood,
 	if total == 0 {
 		share = 0
 	}
-	if sources.first == 0 {
-		clear(to)
-	}
 	if sources.has(vertex) {
 		f32.AddScaled(to, 1-share, sources.row(vertex))
 	}
-	for i, neighbor := range neighbors.Vertices {
-		if sources.has(neighbor) && m.learned[neighbor] {
+	for i := from; i < end; i++ {
+		if i+ahead < end {
+			sources.prefetch(neighbors.Vertices[i+ahead])
+		}
+		if neighbor := neighbors.Vertices[i]; m.learned[neighbor] {
 			f32.AddScaled(to, share*float32(float64(neighbors.Weight(i))/total), sources.row(neighbor))
 		}
 	}
