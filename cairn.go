@@ -99,7 +99,7 @@ func Open(path string, options *Options) (*DB, error) {
 		store:     store,
 		resources: walkers.Resources{Threads: o.Threads, MemoryBytes: working},
 		trainings: semaphore.NewWeighted(working),
-		searcher:  query.Searcher{Indexes: index.NewCache(working), Threads: o.Threads, WhyNoVector: embedder.WhyNoVector, OpenModel: openModel},
+		searcher:  query.Searcher{Indexes: index.NewCache(working), Threads: o.Threads, BatchBytes: working / 4, WhyNoVector: embedder.WhyNoVector, OpenModel: openModel},
 	}
 	db.life, db.end = context.WithCancel(context.Background())
 	db.upkeep = db.startUpkeep(db.life, !o.ReadOnly)
@@ -113,6 +113,13 @@ func (db *DB) Close() error {
 	<-db.upkeep.stopped
 	return err
 }
+
+// Resources returns the threads and memory that [Options] allow for long work, in the form that packages eval and plot take.
+func (db *DB) Resources() walkers.Resources { return db.resources }
+
+// Err returns nil if all is well, [ErrClosed] after Close, and otherwise the failure of the disk or the damage since
+// which no writes are taken. Reads go on then, and reopening the database ends it once its cause is gone.
+func (db *DB) Err() error { return db.store.Err() }
 
 // untilClosed runs a long write, which may not touch the store for minutes, and stops it if the database is closed.
 func (db *DB) untilClosed(ctx context.Context, write func(context.Context) error) error {

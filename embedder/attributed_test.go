@@ -141,10 +141,12 @@ func TestAStoredBaseDoesNotLeakHiddenEdges(t *testing.T) {
 		db := testgraph.Open(t, worded(100, topics, 6, topicOf), slices.Concat(edges, extra))
 		embed(t, db, DeepWalk{Dim: 8, Walks: 2})
 		record := Provenance{Method: "attributed", Settings: map[string]any{"base": property, "dim": 8, "epochs": 5, "features": []string{"features", Structure}}}
-		record.Selection.Hide = func(from, to uint32) bool { return from == 0 && to == 1 }
-		testgraph.Must(t, db.View(func(s *kv.Snapshot) (err error) {
-			vectors, err = Train(t.Context(), s, walkers.Resources{}, record)
-			return err
+		hide := func(owner uint32, arc kv.Arc) bool { from, to := arc.Ends(owner); return from == 0 && to == 1 }
+		testgraph.Must(t, db.View(func(s *kv.Snapshot) error {
+			return s.Without(hide, func(s *kv.Snapshot) (err error) {
+				vectors, err = Train(t.Context(), s, walkers.Resources{}, record)
+				return err
+			})
 		}))
 		return vectors
 	}

@@ -26,7 +26,7 @@ type attributes struct {
 }
 
 func (j *job) attributes(ctx context.Context, properties []string) (a attributes, err error) {
-	source := features.Source{Snapshot: j.snapshot, Nodes: make([]uint32, j.graph.Len()), Types: j.selection.Types, Hide: j.selection.Hide}
+	source := features.Source{Snapshot: j.snapshot, Nodes: make([]uint32, j.graph.Len()), Types: j.selection.Types}
 	for vertex := range source.Nodes {
 		source.Nodes[vertex] = j.graph.Node(uint32(vertex))
 	}
@@ -37,7 +37,7 @@ func (j *job) attributes(ctx context.Context, properties []string) (a attributes
 		}
 	}
 	for _, property := range properties {
-		if info, _ := j.snapshot.VectorInfo(property); j.selection.Hide != nil && info.Provenance != nil {
+		if info, _ := j.snapshot.VectorInfo(property); j.snapshot.HidesEdges() && info.Provenance != nil {
 			return a, refusal.Errorf("the feature %q was trained on the edges that are to be hidden", property)
 		}
 	}

@@ -51,10 +51,9 @@ func (j *job) eachBaseVector(ctx context.Context, name string, visit func(node u
 		if record, err = ProvenanceOf(info); err != nil {
 			return err
 		}
-		if record == nil || j.selection.Hide == nil {
+		if record == nil || !j.snapshot.HidesEdges() { // Otherwise the stored vectors have seen the hidden edges.
 			return j.snapshot.ScanVectors(name, j.snapshot.VectorSet(name), visit)
 		}
-		record.Selection.Hide = j.selection.Hide // The stored vectors have seen the edges that are to be hidden.
 	}
 	if record.Method == (Attributed{}).Name() {
 		return refusal.Errorf("the base of %s cannot be trained by %[1]s itself", record.Method)

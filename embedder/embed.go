@@ -105,7 +105,7 @@ func (r *request) embed(ctx context.Context, draft *kv.Draft, property string, m
 }
 
 // Train returns the vectors that a record describes, made afresh from a snapshot, and stores nothing. The record may
-// be changed first: settings that it lacks take their defaults, and its selection can hide edges.
+// be changed first: settings that it lacks take their defaults.
 func Train(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance) (kv.Vectors, error) {
 	t, err := trainRecord(ctx, s, resources, record)
 	if err != nil {

@@ -32,7 +32,7 @@ func (Hypergraph) defaults() Method {
 }
 
 func (h Hypergraph) memory(g extent) int64 {
-	members := extent{vertices: g.vertices}
+	members := extent{vertices: max(g.vertices-g.hyperedges, 0)}
 	return members.training(h.Dim) + 3*members.table(h.Dim) + 4*members.table(traitsWidth) + 6*g.matrix()
 }
 

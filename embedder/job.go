@@ -22,7 +22,7 @@ type job struct {
 	memory    int64
 	// partitions is how many the parameters are cut into, if they are trained from disk.
 	partitions int
-	former string // the property whose space the vectors are to share, if any
+	former     string  // the property whose space the vectors are to share, if any
 	keeper     *keeper // nil if the result is not to be stored
 	files      []*kv.ScratchFile
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/cairn/cairn/internal/linalg"
-	"github.com/cairn/cairn/internal/progress"
 	"github.com/cairn/cairn/internal/random"
 	"github.com/cairn/cairn/internal/vec"
 )
@@ -143,22 +142,15 @@ func newEdgeTasks(a linalg.Sparse, negatives int) *edgeTasks {
 }
 
 func (e *edgeTasks) learn(ctx context.Context, j *job, name string, dim int) (*model, error) {
-	const reportTasks = 16 * batchTasks
 	tr, m, err := newTraining(ctx, j, dim, e.pool+taskStars*(1+starEdges))
 	if err != nil {
 		return nil, err
 	}
 	stage, err := j.newStage(ctx, e.total, tr.store())
-	meter := progress.Start(j.progress, name, e.total)
-	meter.Add(int(stage.resumeAt))
-	for e.first = stage.resumeAt; e.first < e.total && err == nil; e.first += reportTasks {
-		count := int(min(reportTasks, e.total-e.first))
-		if err = tr.run(ctx, e, count); err == nil {
-			err = stage.reached(ctx, e.first+int64(count))
-		}
-		meter.Add(count)
+	if err != nil {
+		return nil, err
 	}
-	return m, err
+	return m, stage.runTasks(ctx, tr, e, name, &e.first, e.total)
 }
 
 // draw lists the pool of negatives, and then each star's center and targets. A star's mark is its number of targets.

@@ -27,7 +27,7 @@ type Method interface {
 // methods lists every method. The first is the default.
 var methods = []Method{
 	DeepWalk{}, Node2Vec{}, LINE{}, Spectral{}, NetMF{}, FastRP{}, Struc2Vec{}, Status{}, Community{},
-	Attributed{}, GAE{}, VGAE{}, GraphSAGE{}, Metapath2Vec{}, Multiplex{}, Temporal{},
+	Attributed{}, GAE{}, VGAE{}, GraphSAGE{}, Metapath2Vec{}, Multiplex{}, Temporal{}, Bipartite{}, Signed{}, Hypergraph{},
 }
 
 // Methods returns every method, with its settings at their defaults.

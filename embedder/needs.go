@@ -23,7 +23,14 @@ type Needs struct {
 }
 
 // An extent is the size of a graph.
-type extent struct{ vertices, arcs int64 }
+type extent struct {
+	vertices, arcs int64
+	hyperedges     int64 // among the vertices
+}
+
+func (j *job) extent() extent {
+	return extent{int64(j.graph.Len()), j.graph.Arcs(), j.snapshot.Stats().Hyperedges}
+}
 
 // table is the bytes of a vector for each vertex.
 func (g extent) table(dim int) int64 { return g.vertices * 4 * int64(vec.Stride(dim)) }
@@ -59,7 +66,7 @@ const leastBudget = 32 << 20
 
 // plan estimates what a method needs, divides the budget, and refuses a training that cannot work within it.
 func (j *job) plan(method Method, indexed bool) (Needs, error) {
-	g, graph, dim := extent{int64(j.graph.Len()), j.graph.Arcs()}, j.graph.Memory(), shapeOf(method).Dim
+	g, graph, dim := j.extent(), j.graph.Memory(), shapeOf(method).Dim
 	training := g.memoryOf(method)
 	var building index.Needs
 	if indexed {
@@ -94,7 +101,7 @@ func (j *job) plan(method Method, indexed bool) (Needs, error) {
 
 // planInMemory is plan for vectors that are handed to the caller.
 func (j *job) planInMemory(method Method) error {
-	training, graph := extent{int64(j.graph.Len()), j.graph.Arcs()}.memoryOf(method), j.graph.Memory()
+	training, graph := j.extent().memoryOf(method), j.graph.Memory()
 	j.graph.Limit(max(j.memory-training, graph.Least))
 	return Needs{Least: training + graph.Least, Budget: j.memory}.check(method, j.snapshot)
 }

@@ -63,6 +63,8 @@ var settings = []Setting{
 	{Name: "modularity", Help: "weight that community gives modularity", Min: 1e-3, Max: 1e6},
 	{Name: "cohesion", Help: "share of each vector that is its community's mean", Min: 0, Max: 0.99},
 	{Name: "iterations", Help: "updates of community's factors", Min: 1, Max: 10_000},
+	{Name: "peers", Help: "weight that bipartite gives the walks within a side against the edges", Min: 0, Max: 100},
+	{Name: "margin", Help: "how much higher signed wants a friend's cosine than a foe's", Min: 0.01, Max: 2},
 	{Name: "features", Help: "properties to learn from, and " + Structure + " for edge counts (default: the imported features)", List: true},
 	{Name: "alpha", Help: "how much topology counts against attributes", Min: 0, Max: 1},
 	{Name: "base", Help: "topology embedding: a method, or a stored vector property"},

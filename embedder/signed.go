@@ -142,7 +142,7 @@ func (j *job) ratings(ctx context.Context) (linalg.Sparse, error) {
 		}
 		endRowsBefore(int(from))
 		for _, arc := range arcs {
-			if to, selected := g.Vertex(arc.Node); selected && to != from && (sel.Hide == nil || !sel.Hide(node, arc.Node)) {
+			if to, selected := g.Vertex(arc.Node); selected && to != from {
 				weight, err := around.weight(arc.Weight, func() (kv.Props, error) {
 					props, err := j.snapshot.EdgeProps(node, arc)
 					readsProperty, sawProperty = true, sawProperty || props[sel.Weight] != nil

@@ -70,7 +70,9 @@ func Like(ids ...string) Search { return Search{liked: slices.Clone(ids)} }
 func For(ids ...string) Search { return Search{liked: slices.Clone(ids), linking: true}.Unlinked() }
 
 // Completing looks for the node that is likeliest to form a hyperedge with the given members.
-func Completing(members ...string) Search { return Search{liked: slices.Clone(members), completing: true} }
+func Completing(members ...string) Search {
+	return Search{liked: slices.Clone(members), completing: true}
+}
 
 // Near looks for nodes whose vectors are near the given one.
 func Near(vector []float32) Search { return Search{vector: append([]float32{}, vector...)} }

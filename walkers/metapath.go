@@ -154,7 +154,7 @@ func (g *Graph) labelPairs(ctx context.Context) ([]hop, error) {
 		owner, selected := g.members.of(node)
 		for i := 0; i < len(arcs) && selected; i++ {
 			target, selected := g.members.of(arcs[i].Node)
-			if hide := g.selection.Hide; !selected || hide != nil && hide(arcs[i].Ends(node)) {
+			if !selected {
 				continue
 			}
 			for _, from := range own.lanesOf(owner) {

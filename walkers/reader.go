@@ -131,9 +131,6 @@ func (r *reader) keep(s *side, node uint32, arcs []kv.Arc) (err error) {
 		if !selected || skipLoops && arcs[i].Node == node {
 			continue
 		}
-		if hide := g.selection.Hide; hide != nil && hide(arcs[i].Ends(node)) {
-			continue
-		}
 		weight := float32(1)
 		if arcs[i].Weight != 1 || !ownWeights {
 			if weight, err = r.weigh(node, arcs[i]); err != nil {

@@ -22,9 +22,6 @@ type Selection struct {
 	// Weight names a numeric edge property to use in place of the edges' own weights, or is Unweighted. An edge
 	// without a weight counts as 1, and one of weight 0 is never followed.
 	Weight string `json:"weight,omitempty"`
-	// Hide, if set, leaves out the edges for whose source and target numbers it returns true, as an evaluation needs.
-	// It is called from many goroutines.
-	Hide func(from, to uint32) bool `json:"-"`
 }
 
 // Unweighted is the [Selection.Weight] that counts every edge as 1.

@@ -16,8 +16,6 @@ import (
 	"github.com/cairn/cairn/internal/outfile"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).backupCommand, (*app).restoreCommand) }
-
 // backupExtension marks a backup that is one file, and not a folder.
 const backupExtension = ".backup"
 

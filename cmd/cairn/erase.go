@@ -12,8 +12,6 @@ import (
 	"github.com/cairn/cairn/kv"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).eraseCommand) }
-
 func (a *app) eraseCommand() *cobra.Command {
 	var request service.Erasure
 	cmd := &cobra.Command{

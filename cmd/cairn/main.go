@@ -62,20 +62,22 @@ func (a *app) rootCommand() *cobra.Command {
 		a.exportCommand(),
 		a.embedCommand(),
 		a.similarCommand(),
+		a.scoreCommand(),
+		a.queryCommand(),
+		a.serveCommand(),
 		a.indexCommand(),
 		a.walkCommand(),
 		a.evalCommand(),
 		a.plotCommand(),
 		a.statsCommand(),
 		a.checkCommand(),
+		a.backupCommand(),
+		a.restoreCommand(),
+		a.eraseCommand(),
+		a.versionCommand(),
 	)
-	for _, command := range moreCommands {
-		root.AddCommand(command(a))
-	}
 	return root
 }
-
-var moreCommands []func(*app) *cobra.Command
 
 // takesDatabase checks that the arguments start with the database, and that at most more follow it.
 func takesDatabase(more int) cobra.PositionalArgs {

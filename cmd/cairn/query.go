@@ -12,8 +12,6 @@ import (
 	"github.com/cairn/cairn/query"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).queryCommand) }
-
 // A queryRunner runs one query and prints its rows.
 type queryRunner func(ctx context.Context, text string, params query.Params) error
 

@@ -16,8 +16,6 @@ import (
 	"github.com/cairn/cairn/query"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).scoreCommand) }
-
 // scoreFileFlags are the flags of "cairn import" that bear on finding a row's nodes and type.
 var scoreFileFlags = []string{"from", "to", "type", "id-space", "from-space", "to-space", "column", "columns", "header", "skip", "delimiter", "no-quotes", "encoding", "as"}
 

@@ -16,8 +16,6 @@ import (
 	"github.com/cairn/cairn/query/server"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).serveCommand) }
-
 const defaultAddress = "127.0.0.1:7438"
 
 type serveFlags struct {

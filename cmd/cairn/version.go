@@ -10,8 +10,6 @@ import (
 	"github.com/cairn/cairn/kv"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).versionCommand) }
-
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

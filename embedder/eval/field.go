@@ -72,9 +72,6 @@ func (st *study) vectors(ctx context.Context, s *kv.Snapshot, c candidate) (*emb
 		return nil, stored, err
 	}
 	record, resources := *c.record, st.Resources
-	if s.HidesEdges() && record.Selection.Hide == nil { // It keeps a method from building on stored embeddings.
-		record.Selection.Hide = func(_, _ uint32) bool { return false }
-	}
 	if report := resources.Progress; report != nil {
 		resources.Progress = func(stage string, done, total int64) { report(c.row.Name+": "+stage, done, total) }
 	}

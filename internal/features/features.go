@@ -53,9 +53,8 @@ const (
 type Source struct {
 	Snapshot *kv.Snapshot
 	Nodes    []uint32 // ascending
-	// Types and Hide say which edges count for Structure, as in a walkers.Selection.
+	// Types says which edges count for Structure, as in a walkers.Selection.
 	Types []string
-	Hide  func(from, to uint32) bool
 	// Extra, if set, gets a row from [Source.Apply] after the nodes.
 	Extra *Node
 }

@@ -51,9 +51,7 @@ func (s Source) structure(ctx context.Context, types []string, visit func(row in
 			err := s.Snapshot.Arcs(nodes[0], nodes[len(nodes)-1], kv.Both, []string{name}, func(node uint32, arcs []kv.Arc) error {
 				at, chosen := slices.BinarySearch(nodes, node)
 				for i := 0; i < len(arcs) && chosen; i++ {
-					if s.Hide == nil || !s.Hide(arcs[i].Ends(node)) {
-						countEdge(counts[at*width+t*perType:], arcs[i].Weight, arcs[i].Incoming())
-					}
+					countEdge(counts[at*width+t*perType:], arcs[i].Weight, arcs[i].Incoming())
 				}
 				return ctx.Err()
 			})
