@@ -73,9 +73,10 @@ func (s starPasses) write(ctx context.Context, pass int, add func([]uint32) erro
 					return err
 				}
 			}
-			star := append(pool[int(place)*width:][:0], vertex)
-			for range s.size {
-				star = append(star, neighbors.Vertices[r.Draw(cells)])
+			star := pool[int(place)*width:][:width]
+			star[0] = vertex
+			for i := range s.size {
+				star[1+i] = neighbors.Vertices[r.Draw(cells)]
 			}
 		}
 		return nil

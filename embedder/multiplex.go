@@ -137,7 +137,9 @@ func (Multiplex) place(_ context.Context, at *site, n *newcomer) (placement, err
 	return placed, err
 }
 
-func (Multiplex) judge(e *embedding) (judge, error) { return byType{byMetric{e}}, nil }
+func (Multiplex) judge(e *embedding) (judge, error) { //nolint:unparam // The interface has the error.
+	return byType{byMetric{e}}, nil
+}
 
 // byType scores and searches in the vectors of an edge type, or given none in the shared parts.
 type byType struct{ byMetric }

@@ -114,7 +114,7 @@ func (d *diskTraining) fillSpool(ctx context.Context, pass int) error {
 }
 
 func (d *diskTraining) trainPass(ctx context.Context, pass int, stage *stage) error {
-	meter := progress.Start(d.progress, fmt.Sprintf("%s, pass %d of %d", d.course.stage, pass+1, d.passes), d.partitions*d.partitions)
+	meter := progress.Start(d.progress, fmt.Sprintf("%s, pass %d of %d", d.stage, pass+1, d.passes), d.partitions*d.partitions)
 	rows := shelfRows(int64(d.graph.Len()), d.partitions)
 	d.trainer = newTrainer(2*rows, d.dim, d.contrast([]float64{1}).pool+diskTaskRows+1+maxStepContexts, d.threads)
 	for i, s := range []**shelf{&d.centers, &d.contexts} {

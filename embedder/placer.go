@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tphakala/simd/f32"
@@ -67,7 +68,7 @@ func (at *site) amidNeighbors(n *newcomer) (placement, error) {
 
 // unsignedTies returns a newcomer's ties, and one to each member of its groups. It refuses negative weights.
 func (at *site) unsignedTies(n *newcomer) ([]tie, error) {
-	ties := n.ties[:len(n.ties):len(n.ties)]
+	ties := slices.Clip(n.ties)
 	for _, t := range ties {
 		if t.weight < 0 {
 			other, err := at.ID(t.other)

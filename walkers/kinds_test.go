@@ -51,7 +51,7 @@ func (c chances) fit(t *testing.T, walks [][]string) float64 {
 	statistic, freedom := 0.0, 0.0
 	for text, chance := range c {
 		if expected := chance / total * float64(len(walks)); expected >= 5 {
-			statistic, freedom = statistic+math.Pow(seen[text]-expected, 2)/expected, freedom+1
+			statistic, freedom = statistic+(seen[text]-expected)*(seen[text]-expected)/expected, freedom+1
 		}
 	}
 	return distuv.ChiSquared{K: freedom}.Survival(statistic)
@@ -210,7 +210,7 @@ func TestRulesThatTheGraphCannotFollowAreRefused(t *testing.T) {
 		}{
 			{Metapaths{"Venue-`Co-author`-Venue"}, []string{"step Venue-`Co-author`", pairs}},
 			{Metapaths{"Paper-Venue", "Paper-[WROTE]-Venue"}, []string{"step Paper-[WROTE]-Venue", pairs}},
-			{Metapaths{"Paper-Autor"}, []string{"step Paper-Autor", pairs}},
+			{Metapaths{"Paper-Writer"}, []string{"step Paper-Writer", pairs}},
 			{Metapaths{"Paper"}, []string{"not a metapath"}},
 			{Metapaths{"Paper--Venue"}, []string{"not a metapath"}},
 			{Metapaths{"Paper- -Venue"}, []string{"not a metapath"}},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/cairn/cairn/internal/refusal"
@@ -80,7 +81,7 @@ func (t Temporal) move(c *crew) error {
 			c.locate()
 			cache.keepLater(c.walkers, c.steps)
 		}
-		for i := len(c.walkers) - 1; i >= 0; i-- {
+		for i := range slices.Backward(c.walkers) {
 			if _, later := spanOf(c.walkers[i].span); later == 0 {
 				c.end(i)
 			}
