@@ -15,7 +15,7 @@ import (
 // from random rows differ by more than a rotation. The rows stay short, so that all is still learned from the graph.
 func (j *job) warmStart(ctx context.Context, models ...*model) error {
 	const length = 1
-	if info, _ := j.snapshot.VectorInfo(j.former); j.former == "" || info.Dim != models[0].dim {
+	if info, _ := j.snapshot.VectorInfo(j.former); j.former == "" || j.repeats || info.Dim != models[0].dim {
 		return nil
 	}
 	for _, m := range models {
@@ -45,7 +45,7 @@ func (j *job) align(ctx context.Context, m *model) (aligned bool, err error) {
 		return false, err
 	}
 	if slices.Equal(now.Data, then.Data) { // The same training again, which rounding should not disturb.
-		return true, nil
+		return false, nil
 	}
 	rotation, found := procrustes(j.team().Gram(now, then), m.fixedAxes)
 	if !found {

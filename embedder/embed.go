@@ -1,6 +1,7 @@
 package embedder
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -90,6 +91,7 @@ func (r *request) embed(ctx context.Context, draft *kv.Draft, property string, m
 	if r.job.keeper, err = newKeeper(draft, report.Provenance, r.checkpointInterval); err != nil {
 		return report, err
 	}
+	r.job.repeats = repeats(draft.Stats().Vectors[property], report.Provenance)
 	t, err := r.train(ctx, method)
 	if err != nil {
 		return report, err
@@ -102,6 +104,17 @@ func (r *request) embed(ctx context.Context, draft *kv.Draft, property string, m
 	}
 	draft.AtCommit(func(tx *kv.Tx, meanwhile kv.Meanwhile) error { return placeAgain(ctx, tx, property, meanwhile.Placed) })
 	return report, r.store(ctx, draft, property, report.Provenance, t)
+}
+
+// repeats reports whether a training is the one that made the old vectors, on the same edges.
+func repeats(old kv.VectorStats, training Provenance) bool {
+	before, _ := ProvenanceOf(old.VectorInfo) // One that is malformed has been refused, or is being replaced.
+	if before == nil || old.EdgesChanged > 0 {
+		return false
+	}
+	training.GraphVersion, training.LastNode = before.GraphVersion, before.LastNode
+	encoded, err := json.Marshal(training)
+	return err == nil && bytes.Equal(encoded, old.Provenance)
 }
 
 // Train returns the vectors that a record describes, made afresh from a snapshot, and stores nothing. The record may

@@ -15,7 +15,7 @@ import (
 // addExamples adds a fold's hyperedges, each with some false ones in which one member is swapped for another node.
 // A few of the hyperedges that were trained on are added too, so that the referee knows those when it sees them.
 func (g *hyperedges) addExamples(examples *nn.Sets, m *model, f fold) {
-	const falseEach, swapsAcrossLabels, knownShare = 4, 0.1, 0.25
+	const knownShare = 0.25
 	known := fold{f.seed, (f.number + 1) % folds, knownShare * min(f.sampled, 1)}
 	r := random.New(f.seed, swapStream, uint64(f.number))
 	var members []member
@@ -40,17 +40,23 @@ func (g *hyperedges) addExamples(examples *nn.Sets, m *model, f fold) {
 			continue
 		}
 		add(rows, true)
-		for range falseEach {
-			swapped := slices.Clone(rows)
-			slot, _ := r.Below(uint32(len(rows)))
-			peers := g.byRole[g.roleOf[rows[slot]]]
-			number, _ := r.Below(uint32(len(peers)))
-			if swapped[slot] = peers[number]; r.Float32() < swapsAcrossLabels {
-				swapped[slot], _ = r.Below(uint32(g.Cols))
-			}
-			if slices.Sort(swapped); !g.has(swapped) {
-				add(swapped, false)
-			}
+		g.falsify(rows, &r, func(swapped []uint32) { add(swapped, false) })
+	}
+}
+
+// falsify visits a few lists that are no hyperedge, and differ from one in a single member.
+func (g *hyperedges) falsify(rows []uint32, r *random.Stream, visit func(swapped []uint32)) {
+	const falseEach, swapsAcrossLabels = 4, 0.1
+	for range falseEach {
+		swapped := slices.Clone(rows)
+		slot, _ := r.Below(uint32(len(rows)))
+		peers := g.byRole[g.roleOf[rows[slot]]]
+		number, _ := r.Below(uint32(len(peers)))
+		if swapped[slot] = peers[number]; r.Float32() < swapsAcrossLabels {
+			swapped[slot], _ = r.Below(uint32(g.Cols))
+		}
+		if slices.Sort(swapped); !g.has(swapped) {
+			visit(swapped)
 		}
 	}
 }

@@ -22,13 +22,16 @@ type Hypergraph struct {
 	Smoothing *float64 `json:"smoothing,omitempty"`
 	// Diffusion is the length of the lazy walks by which the network tells whether two nodes lie in one region. Nil means 256.
 	Diffusion *float64 `json:"diffusion,omitempty"`
+	// Eta, if above 0, gives the model as published: the network reads the members' own vectors, and its loss plus Eta
+	// times the reconstruction's is minimised as one. Nil means 0, which trains the two in turn.
+	Eta *float64 `json:"eta,omitempty"`
 }
 
 // Name returns "hypergraph".
 func (Hypergraph) Name() string { return "hypergraph" }
 
 func (Hypergraph) defaults() Method {
-	return overlaid[Hypergraph](DeepWalk{}.defaults(), Hypergraph{Samples: 400, Diffusion: new(256.0)})
+	return overlaid[Hypergraph](DeepWalk{}.defaults(), Hypergraph{Samples: 400, Diffusion: new(256.0), Eta: new(0.0)})
 }
 
 func (h Hypergraph) memory(g extent) int64 {
@@ -57,6 +60,8 @@ type member struct{ vector, center, context, traits []float32 }
 type hypergraphModel struct {
 	Referee []byte      `json:"referee"`
 	Labels  []labelRole `json:"labels"`
+	// JointDim is the dimension of the centers, if the network reads those.
+	JointDim int `json:"joint_dim,omitempty"`
 }
 
 func (h Hypergraph) embed(ctx context.Context, j *job) (*model, error) {
@@ -64,26 +69,35 @@ func (h Hypergraph) embed(ctx context.Context, j *job) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	network, err := j.trainReferee(ctx, g.Rows(), pairWidth, func(f fold, examples *nn.Sets) error {
-		m, err := h.learn(ctx, j, g, f)
+	stored := hypergraphModel{Labels: g.roles}
+	var network, joint *nn.SetNetwork
+	if *h.Eta > 0 {
+		joint = nn.NewSetNetwork(1+h.Dim, jointHidden, random.New(j.seed, refereeStream))
+		network, stored.JointDim = joint, h.Dim
+	} else if network, err = h.rehearse(ctx, j, g); err != nil {
+		return nil, err
+	}
+	m, err := h.learn(ctx, j, g, everything, joint)
+	if err != nil {
+		return nil, err
+	}
+	stored.Referee = network.Encode()
+	m.stored, err = json.Marshal(stored)
+	return m, err
+}
+
+func (h Hypergraph) rehearse(ctx context.Context, j *job, g *hyperedges) (*referee, error) {
+	return j.trainReferee(ctx, g.Rows(), pairWidth, func(f fold, examples *nn.Sets) error {
+		m, err := h.learn(ctx, j, g, f, nil)
 		if err == nil {
 			g.addExamples(examples, m, f)
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	m, err := h.learn(ctx, j, g, everything)
-	if err != nil {
-		return nil, err
-	}
-	m.stored, err = json.Marshal(hypergraphModel{network.Encode(), g.roles})
-	return m, err
 }
 
-// learn trains the vectors on the hyperedges outside a fold.
-func (h Hypergraph) learn(ctx context.Context, j *job, g *hyperedges, without fold) (*model, error) {
+// learn trains the vectors on the hyperedges outside a fold, and with them the joint network unless that is nil.
+func (h Hypergraph) learn(ctx context.Context, j *job, g *hyperedges, without fold, joint *nn.SetNetwork) (_ *model, err error) {
 	together, degrees := g.pairs(j.seed, without)
 	if len(together.Columns) == 0 {
 		return &model{learned: make([]bool, g.Cols)}, nil
@@ -95,9 +109,14 @@ func (h Hypergraph) learn(ctx context.Context, j *job, g *hyperedges, without fo
 	nodes := max(g.Cols, min(len(together.Columns)/pairsEach, smallGraph))
 	tasks.total = max(1, int64(nodes)*int64(h.Samples)/(taskStars*starEdges))
 	tr, centers := j.randomStart(g.Cols, 2, h.Dim, tasks.pool+taskStars*(1+starEdges), startLength/float32(math.Sqrt(float64(h.Dim))))
-	unsaved := &stage{job: new(*j)} // A checkpoint has a row for every vertex, and here hyperedges have none.
-	unsaved.keeper = nil
-	if err := unsaved.runTasks(ctx, tr, tasks, without.stage("members"), &tasks.first, tasks.total); err != nil {
+	if joint != nil {
+		err = g.descendJointly(ctx, j, joint, tr, centers, tasks, *h.Eta)
+	} else {
+		unsaved := &stage{job: new(*j)} // A checkpoint has a row for every vertex, and here hyperedges have none.
+		unsaved.keeper = nil
+		err = unsaved.runTasks(ctx, tr, tasks, without.stage("members"), &tasks.first, tasks.total)
+	}
+	if err != nil {
 		return nil, err
 	}
 	centers.learned = onAnArc(together)
@@ -115,6 +134,13 @@ func (h Hypergraph) learn(ctx context.Context, j *job, g *hyperedges, without fo
 	contexts.metric = kv.Dot
 	m.sides = []side{{name: centerSide, rows: centers}, {name: contextSide, rows: contexts, indexed: true}, {name: traitsSide, rows: modelOf(traits, m.learned), fixed: true}}
 	m.nodes = g.nodes
+	if joint != nil {
+		m.turn = func(rotation linalg.Dense) []byte {
+			joint.Rotate(rotation)
+			stored, _ := json.Marshal(hypergraphModel{joint.Encode(), g.roles, h.Dim}) // Bytes and names always encode.
+			return stored
+		}
+	}
 	for _, s := range m.sides {
 		s.rows.nodes = g.nodes
 	}

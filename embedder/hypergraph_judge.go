@@ -20,6 +20,8 @@ type hypergraphJudge struct {
 type decodedHypergraph struct {
 	referee *referee
 	roles   []labelRole
+	// rows appends what the referee reads of some members.
+	rows func([]float32, []member) []float32
 }
 
 func decodeHypergraph(stored []byte) (*decodedHypergraph, error) {
@@ -27,8 +29,12 @@ func decodeHypergraph(stored []byte) (*decodedHypergraph, error) {
 	if err != nil {
 		return nil, err
 	}
+	if m.JointDim > 0 {
+		network, err := decodeNetwork(m.Referee, 1+m.JointDim, jointHidden)
+		return &decodedHypergraph{network, m.Labels, appendCenters}, err
+	}
 	network, err := decodeReferee(m.Referee, pairWidth)
-	return &decodedHypergraph{network, m.Labels}, err
+	return &decodedHypergraph{network, m.Labels, appendEvidence}, err
 }
 
 func (Hypergraph) judge(e *embedding) (judge, error) {
@@ -66,7 +72,7 @@ func (h *hypergraphJudge) score(nodes []uint32, _ string) (float32, error) {
 	if len(members) == 1 {
 		members = append(members, members[0])
 	}
-	return model.referee.Score(appendEvidence(nil, members)), nil
+	return model.referee.Score(model.rows(nil, members)), nil
 }
 
 // aim completes a hyperedge by the referee. The index finds it the contexts that the members' vectors expect.
@@ -91,7 +97,7 @@ func (h *hypergraphJudge) aim(q Question) (Aim, error) {
 			return 0, err
 		}
 		at, _ := slices.BinarySearch(nodes, node)
-		return model.referee.Score(appendEvidence(nil, slices.Insert(slices.Clone(members), at, candidate))), nil
+		return model.referee.Score(model.rows(nil, slices.Insert(slices.Clone(members), at, candidate))), nil
 	}
 	if !q.Labelled {
 		aim.Among, err = h.vacant(model.roles, nodes)

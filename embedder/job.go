@@ -23,6 +23,7 @@ type job struct {
 	// partitions is how many the parameters are cut into, if they are trained from disk.
 	partitions int
 	former     string  // the property whose space the vectors are to share, if any
+	repeats    bool    // those vectors came from this very training, which will give them again
 	keeper     *keeper // nil if the result is not to be stored
 	files      []*kv.ScratchFile
 }

@@ -246,6 +246,29 @@ func TestAHyperedgesScoreIgnoresOrderAndNoticesOneStranger(t *testing.T) {
 	}
 }
 
+func TestTheJointHypergraphLearnsAndSurvivesARotation(t *testing.T) {
+	db := kinds[2].open(t)
+	var links []Link
+	for first := range 8 {
+		for _, third := range []int{first + 2*tribes, first + 101} {
+			links = append(links, Link{Nodes: []string{strconv.Itoa(first), strconv.Itoa(first + tribes), strconv.Itoa(third)}})
+		}
+	}
+	embed(t, db, Hypergraph{Dim: 16, Samples: 20, Diffusion: new(1.0)})
+	embed(t, db, Hypergraph{Samples: 150, Eta: new(1.0)})
+	rotated := scoresOf(t, db, links...)
+	embed(t, db, nil, Fresh())
+	lead := 0.0
+	for i, score := range scoresOf(t, db, links...) {
+		if lead += float64(score) * float64(1-2*(i%2)) / 8; math.Abs(float64(score-rotated[i])) > 0.01 {
+			t.Errorf("link %d scores %v, and %v when rotated", i, score, rotated[i])
+		}
+	}
+	if lead < 1 {
+		t.Errorf("links within a tribe lead the others by only %v in log odds", lead)
+	}
+}
+
 func TestKindsRefuse(t *testing.T) {
 	db := testgraph.Open(t, nil, append(testgraph.Edges("a>b b>c c>a"), kv.Edge{From: "x", To: "x", Type: "SELF"}))
 	for _, refused := range []struct {

@@ -50,7 +50,7 @@ func (j *job) landmarks(ctx context.Context, learned []bool, describe traits) ([
 // amidLandmarks returns the mean vector of the landmarks that are most like a newcomer, or nil.
 func (at *site) amidLandmarks(n *newcomer, describe traits) ([]float32, error) {
 	const nearest = 8
-	all, err := decoded(at, decodeJSON[[]landmark])
+	all, err := decoded(at, decodeStored[[]landmark])
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ type readyEncoder struct {
 }
 
 func openEncoder(method Method, stored []byte) (*readyEncoder, error) {
-	e, err := decodeJSON[storedEncoder](stored)
+	e, err := decodeStored[storedEncoder](stored)
 	if err != nil {
 		return nil, err
 	}

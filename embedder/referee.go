@@ -72,7 +72,11 @@ func (j *job) trainReferee(ctx context.Context, links, width int, rehearse func(
 }
 
 func decodeReferee(encoded []byte, width int) (*referee, error) {
-	network := nn.NewSetNetwork(width, refereeHidden, 0)
+	return decodeNetwork(encoded, width, refereeHidden)
+}
+
+func decodeNetwork(encoded []byte, width, hidden int) (*nn.SetNetwork, error) {
+	network := nn.NewSetNetwork(width, hidden, 0)
 	if err := network.Decode(encoded); err != nil {
 		return nil, fmt.Errorf("%w: malformed model: %w", kv.ErrCorrupt, err)
 	}

@@ -65,6 +65,7 @@ var settings = []Setting{
 	{Name: "iterations", Help: "updates of community's factors", Min: 1, Max: 10_000},
 	{Name: "peers", Help: "weight that bipartite gives the walks within a side against the edges", Min: 0, Max: 100},
 	{Name: "margin", Help: "how much higher signed wants a friend's cosine than a foe's", Min: 0.01, Max: 2},
+	{Name: "eta", Help: "above 0, hypergraph is trained jointly, as published, with this weight on the reconstruction", Min: 0, Max: 100},
 	{Name: "features", Help: "properties to learn from, and " + Structure + " for edge counts (default: the imported features)", List: true},
 	{Name: "alpha", Help: "how much topology counts against attributes", Min: 0, Max: 1},
 	{Name: "base", Help: "topology embedding: a method, or a stored vector property"},

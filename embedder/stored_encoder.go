@@ -2,7 +2,6 @@ package embedder
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/cairn/cairn/internal/features"
@@ -85,15 +84,6 @@ func (m *storedMatrix) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// decodeJSON reads a stored model.
-func decodeJSON[T any](stored []byte) (*T, error) {
-	model := new(T)
-	if err := json.Unmarshal(stored, model); err != nil {
-		return nil, fmt.Errorf("%w: malformed model: %w", kv.ErrCorrupt, err)
-	}
-	return model, nil
-}
-
 // A Feature says how an embedding read one property.
 type Feature struct {
 	Property string `json:"property"`
@@ -118,7 +108,7 @@ func FeaturesOf(s *kv.Snapshot, property string) ([]Feature, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := decodeJSON[struct{ Encoding struct{ Blocks []Feature } }](encoded)
+	stored, err := decodeStored[struct{ Encoding struct{ Blocks []Feature } }](encoded)
 	if err != nil {
 		return nil, err
 	}

@@ -100,7 +100,38 @@ func (n *SetNetwork) input(to, row []float32) {
 }
 
 // loss is the mean cross-entropy of the picked examples.
-func (n *SetNetwork) loss(t *Tape, examples *Sets, picked []int) (loss float64) {
+func (n *SetNetwork) loss(t *Tape, examples *Sets, picked []int) float64 {
+	return n.lossOver(t, examples, picked, &Value{})
+}
+
+// Descend takes one step on all the examples, whose rows it reads as they are. It returns the gradient of their mean
+// loss in each row, which lasts until the tape is used again.
+func (n *SetNetwork) Descend(t *Tape, examples *Sets, rate float64) linalg.Dense {
+	picked, rows := make([]int, examples.Len()), &Value{learns: true}
+	for i := range picked {
+		picked[i] = i
+	}
+	for k := range n.scales {
+		n.scales[k] = 1
+	}
+	t.Reset()
+	n.lossOver(t, examples, picked, rows)
+	t.Backward()
+	n.Step(t, rate)
+	return rows.grad
+}
+
+// Rotate fits a network from [SetNetwork.Descend] to rows whose entries after the guess have been multiplied by an
+// orthogonal matrix.
+func (n *SetNetwork) Rotate(rotation linalg.Dense) {
+	for _, w := range []*Value{n.direct, n.first} {
+		turned := w.Slice(1, 1+rotation.Rows)
+		linalg.Team{Threads: 1}.Mul(turned, rotation.Transposed(), turned.Clone())
+	}
+}
+
+// lossOver puts the examples' rows in input.
+func (n *SetNetwork) lossOver(t *Tape, examples *Sets, picked []int, input *Value) (loss float64) {
 	width, rows := examples.Width, 0
 	for _, i := range picked {
 		rows += len(examples.set(i)) / width
@@ -116,9 +147,10 @@ func (n *SetNetwork) loss(t *Tape, examples *Sets, picked []int) (loss float64) 
 		}
 		pool.EndRow()
 	}
-	hidden := t.Spread(pool, t.Activate(t.Linear(Constant(x), n.first), ReLU))
+	input.Dense = x
+	hidden := t.Spread(pool, t.Activate(t.Linear(input, n.first), ReLU))
 	hidden = t.Activate(t.Linear(hidden, n.second), ReLU)
-	odds := t.Add(t.Linear(hidden, n.last), t.Linear(t.Spread(pool, Constant(x)), n.direct))
+	odds := t.Add(t.Linear(hidden, n.last), t.Linear(t.Spread(pool, input), n.direct))
 	t.addGrad(odds, func(into linalg.Dense) {
 		for k, i := range picked {
 			sign := -1.0

@@ -62,3 +62,20 @@ func TestASetNetworkLearnsWhatNoSumOfEntriesTells(t *testing.T) {
 		t.Errorf("it is right about %d of 300 sets", right)
 	}
 }
+
+func TestASetNetworksGradientInItsRows(t *testing.T) {
+	sets, picked := agreeing(6, 1), []int{0, 1, 2, 3, 4, 5}
+	n := NewSetNetwork(3, 5, 1)
+	n.direct.Dense, n.last.Dense = team.Random(4, 1, 1, 2), team.Random(5, 1, 1, 3)
+	gradient := n.Descend(&Tape{Team: team}, sets, 0)
+	for at, was := range sets.rows {
+		const step = 1e-3
+		sets.rows[at] = was + step
+		above := n.loss(&Tape{Team: team}, sets, picked)
+		sets.rows[at] = was - step
+		want := (above - n.loss(&Tape{Team: team}, sets, picked)) / (2 * step)
+		if sets.rows[at] = was; at%3 > 0 && math.Abs(want-float64(gradient.At(at / 3)[at%3])) > 1e-3 { // The guess is not learned.
+			t.Errorf("entry %d has the gradient %v, not %v", at, gradient.At(at / 3)[at%3], want)
+		}
+	}
+}
