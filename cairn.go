@@ -117,6 +117,10 @@ func (db *DB) Close() error {
 // Resources returns the threads and memory that [Options] allow for long work, in the form that packages eval and plot take.
 func (db *DB) Resources() walkers.Resources { return db.resources }
 
+// Err returns nil if all is well, [ErrClosed] after Close, and otherwise the failure of the disk or the damage since
+// which no writes are taken. Reads go on then, and reopening the database ends it once its cause is gone.
+func (db *DB) Err() error { return db.store.Err() }
+
 // untilClosed runs a long write, which may not touch the store for minutes, and stops it if the database is closed.
 func (db *DB) untilClosed(ctx context.Context, write func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
