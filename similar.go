@@ -41,15 +41,6 @@ func (s *Snapshot) Why(ctx context.Context, a, b string) (query.Reason, error) {
 	return query.Why(ctx, s.Snapshot, a, b)
 }
 
-// searchModel lets package query rank by the model of package embedder, neither of which knows the other.
-type searchModel struct{ *embedder.Scorer }
-
 func openModel(s *kv.Snapshot, indexes *index.Cache, property string) (query.Model, error) {
-	scorer, err := embedder.OpenScorer(s, indexes, property)
-	return searchModel{scorer}, err
-}
-
-func (m searchModel) Aim(q query.Question) (query.Aim, error) {
-	aim, err := m.Scorer.Aim(embedder.Question(q))
-	return query.Aim(aim), err
+	return embedder.OpenScorer(s, indexes, property)
 }

@@ -1,29 +1,16 @@
 package embedder
 
 import (
-	"github.com/RoaringBitmap/roaring/v2"
-
+	"github.com/cairn/cairn/internal/aim"
 	"github.com/cairn/cairn/internal/refusal"
 )
 
-// A Question is what a search wants to know. It mirrors query.Question, which describes its fields.
-type Question struct {
-	Nodes      []uint32
-	Linking    bool
-	Completing bool
-	Type       string
-	Among      *roaring.Bitmap
-	Labelled   bool
-}
-
-// An Aim is the search of one vector property that answers a [Question]. It mirrors query.Aim.
-type Aim struct {
-	Property string
-	Vectors  [][]float32
-	Among    *roaring.Bitmap
-	Foreign  bool
-	Rescore  func(node uint32) (float32, error)
-}
+type (
+	// A Question is what a search wants to know about some nodes.
+	Question = aim.Question
+	// An Aim is the search that answers a [Question].
+	Aim = aim.Aim
+)
 
 // Aim says which search ranks nodes as the model would. The embedding must be stored.
 func (sc *Scorer) Aim(q Question) (Aim, error) { return sc.judge.aim(q) }

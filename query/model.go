@@ -8,6 +8,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/cairn/cairn/index"
+	"github.com/cairn/cairn/internal/aim"
 	"github.com/cairn/cairn/internal/refusal"
 )
 
@@ -16,35 +17,12 @@ type Model interface {
 	Aim(Question) (Aim, error)
 }
 
-// A Question is what a search wants to know about some nodes, all of which have a vector.
-type Question struct {
-	// Nodes is the liked nodes and then the disliked ones.
-	Nodes []uint32
-	// Linking asks what each is likeliest to be linked to, and Completing what is likeliest to form a hyperedge with all
-	// of them. Otherwise the question is what they are like.
-	Linking    bool
-	Completing bool
-	// Type is the edge type to judge by, if any.
-	Type string
-	// Among, unless nil, holds all nodes that may be found. It must not be modified.
-	Among *roaring.Bitmap
-	// Labelled says that the search itself has chosen the labels to find.
-	Labelled bool
-}
-
-// An Aim is the search that answers a [Question].
-type Aim struct {
-	// Property is the vector property to search.
-	Property string
-	// Vectors stand in for the nodes, one each. To complete a hyperedge there may be one for all.
-	Vectors [][]float32
-	// Among, unless nil, holds all nodes that can be an answer. Like questions should get the same set, not a copy.
-	Among *roaring.Bitmap
-	// Foreign says that the vectors are unlike those that are searched.
-	Foreign bool
-	// Rescore, if set, is the true score of a node, which the vectors only hint at. Higher is better.
-	Rescore func(node uint32) (float32, error)
-}
+type (
+	// A Question is what a search wants to know about some nodes.
+	Question = aim.Question
+	// An Aim is the search that answers a [Question].
+	Aim = aim.Aim
+)
 
 // aim asks the model where to search from some nodes, and with which vectors. It completes q but for its vector, and
 // returns the plan that runs it.
@@ -55,7 +33,7 @@ func (p *plan) aim(q *index.Query, from examples) (*plan, [][]float32, error) {
 		}
 		return p, from.vectors, nil
 	}
-	aim, err := p.model.Aim(Question{from.nodes, p.linking, p.completing, p.edgeType, q.Among, !p.ownLabels})
+	aim, err := p.model.Aim(Question{Nodes: from.nodes, Linking: p.linking, Completing: p.completing, Type: p.edgeType, Among: q.Among, Labelled: !p.ownLabels})
 	if err != nil {
 		return nil, nil, err
 	}
