@@ -2,7 +2,6 @@ package walkers
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
