@@ -103,13 +103,17 @@ func (s *search) searchBase(ctx context.Context) error {
 // reconsider judges by a first walk how far the query lies from the vectors, and says whether that calls for another.
 func (s *search) reconsider(thinning float64) (effort float64, again bool) {
 	b := s.base
-	if gapOf(s.nearest[min(trialK, len(s.nearest))-1]) > b.Horizon {
-		s.query.Foreign = true
-		return s.effort(), true
-	}
 	nearest := gapOf(s.nearest[0])
-	if nearest <= s.blur || s.query.excludes(b.nodes[slotOf(s.nearest[0])]) { // The query is itself in the index.
+	indexed := nearest <= s.blur || s.query.excludes(b.nodes[slotOf(s.nearest[0])]) // The query is itself in the index.
+	if indexed {
 		nearest = gapOf(s.nearest[1])
+	}
+	if gapOf(s.nearest[min(trialK, len(s.nearest))-1]) > b.Horizon {
+		// A walk that has found the query itself is among its links, and a wider one spares a scan of everything.
+		if s.query.Foreign = !indexed || thinning > 2 || b.ForeignEffort > 0; s.query.Foreign {
+			return s.effort(), true
+		}
+		return 8 * s.effort(), true
 	}
 	if nearest <= b.Inside {
 		return 0, false
