@@ -58,7 +58,7 @@ func (j *job) eachBaseVector(ctx context.Context, name string, visit func(node u
 	if record.Method == (Attributed{}).Name() {
 		return refusal.Errorf("the base of %s cannot be trained by %[1]s itself", record.Method)
 	}
-	t, err := trainWithin(ctx, j.snapshot, walkers.Resources{Threads: j.threads, MemoryBytes: j.memory, Progress: j.progress}, *record, j.keeper)
+	t, err := trainRecord(ctx, j.snapshot, walkers.Resources{Threads: j.threads, MemoryBytes: j.memory, Progress: j.progress}, *record, j.keeper)
 	for i := 0; err == nil && i < len(t.vectors.Nodes); i++ {
 		err = visit(t.vectors.Nodes[i], t.vectors.Row(i))
 	}

@@ -120,19 +120,15 @@ func repeats(old kv.VectorStats, training Provenance) bool {
 // Train returns the vectors that a record describes, made afresh from a snapshot, and stores nothing. The record may
 // be changed first: settings that it lacks take their defaults.
 func Train(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance) (kv.Vectors, error) {
-	t, err := trainRecord(ctx, s, resources, record)
+	t, err := trainRecord(ctx, s, resources, record, nil)
 	if err != nil {
 		return kv.Vectors{}, err
 	}
 	return t.vectors, nil
 }
 
-func trainRecord(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance) (*trained, error) {
-	return trainWithin(ctx, s, resources, record, nil)
-}
-
-// trainWithin saves checkpoints as part of another training, unless keeper is nil.
-func trainWithin(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance, keeper *keeper) (*trained, error) {
+// trainRecord saves checkpoints as part of another training, unless keeper is nil.
+func trainRecord(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance, keeper *keeper) (*trained, error) {
 	method, err := record.resolved()
 	if err != nil {
 		return nil, err

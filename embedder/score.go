@@ -64,7 +64,7 @@ func OpenScorer(s *kv.Snapshot, indexes *index.Cache, property string) (*Scorer,
 
 // TrainScorer is [Train] for a caller that wants to score links. It also returns the vectors.
 func TrainScorer(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, record Provenance) (*Scorer, kv.Vectors, error) {
-	t, err := trainRecord(ctx, s, resources, record)
+	t, err := trainRecord(ctx, s, resources, record, nil)
 	if err != nil {
 		return nil, kv.Vectors{}, err
 	}

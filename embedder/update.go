@@ -125,16 +125,10 @@ func placeAgain(ctx context.Context, tx *kv.Tx, property string, nodes *roaring.
 	if err != nil {
 		return err
 	}
-	if err := b.run(ctx, 1, roaring.And(nodes, b.selected).ToArray()); err != nil {
-		return ignoreRefusal(err)
+	if err := b.run(ctx, 1, roaring.And(nodes, b.selected).ToArray()); errors.Is(err, kv.ErrInvalid) {
+		return nil // One bad edge must not cost a finished training. The next update reports it.
+	} else if err != nil {
+		return err
 	}
 	return b.write(tx, b.placedNodes())
-}
-
-// ignoreRefusal keeps one bad edge from costing a finished training. The next update reports it.
-func ignoreRefusal(err error) error {
-	if errors.Is(err, kv.ErrInvalid) {
-		return nil
-	}
-	return err
 }
