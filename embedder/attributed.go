@@ -22,7 +22,7 @@ type Attributed struct {
 	Base string `json:"base,omitempty"`
 	// Hops is how far the attributes are averaged over the graph to make their target. Nil means 10.
 	Hops *int `json:"hops,omitempty"`
-	// Form is [Residual], the default, or [Paper].
+	// Form is [ResidualForm], the default, or [PaperForm].
 	Form    Form    `json:"form,omitempty"`
 	Dim     int     `json:"dim,omitempty"`     // 128
 	Encoder Encoder `json:"encoder,omitempty"` // GCN
@@ -38,11 +38,11 @@ type Attributed struct {
 type Form string
 
 const (
-	// Residual reduces the attributes and averages them over the graph. That is their target, and the encoder learns what
+	// ResidualForm reduces the attributes and averages them over the graph. That is their target, and the encoder learns what
 	// to add to it. Vectors are centred, and the two terms of the loss are squared.
-	Residual Form = "residual"
-	// Paper is the model as published: the raw attributes are the target, and the encoder's output is the vector.
-	Paper Form = "paper"
+	ResidualForm Form = "residual"
+	// PaperForm is the model as published: the raw attributes are the target, and the encoder's output is the vector.
+	PaperForm Form = "paper"
 )
 
 // Name returns "attributed".
@@ -50,7 +50,7 @@ func (Attributed) Name() string { return "attributed" }
 
 func (Attributed) defaults() Method {
 	return Attributed{
-		Alpha: new(0.2), Base: DeepWalk{}.Name(), Hops: new(10), Form: Residual,
+		Alpha: new(0.2), Base: DeepWalk{}.Name(), Hops: new(10), Form: ResidualForm,
 		Dim: defaultDim, Encoder: GCN, Layers: 2, Hidden: 128, Rate: 0.005, Epochs: 300, Patience: new(10),
 	}
 }
@@ -62,7 +62,7 @@ func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	goal := similarities{alpha: *m.Alpha, residual: m.Form == Residual, attributes: nn.SparseInput(a.rows)}
+	goal := similarities{alpha: *m.Alpha, residual: m.Form == ResidualForm, attributes: nn.SparseInput(a.rows)}
 	input, start := goal.attributes, float32(1)
 	stored := &storedEncoder{Unit: true}
 	var smoothed linalg.Dense

@@ -50,9 +50,9 @@ func TestEveryEncoderAndObjectiveLearnsTopics(t *testing.T) {
 	db := testgraph.Open(t, worded(200, topics, 6, topicOf), testgraph.Communities(topics, 40, 3, 0.3))
 	embed(t, db, DeepWalk{Dim: 16, Walks: 4})
 	untrained := separation(embedAs(t, db, "other", GAE{Dim: 16, Hidden: 16, Epochs: 1, Rate: 1e-9}), topicOf)
-	methods := []Method{Attributed{Form: Paper, Base: property}, GAE{}, VGAE{}, GraphSAGE{}}
+	methods := []Method{Attributed{Form: PaperForm, Base: property}, GAE{}, VGAE{}, GraphSAGE{}}
 	for _, name := range encoderNames() {
-		methods = append(methods, Attributed{Encoder: Encoder(name), Form: Paper, Alpha: new(1.0), Base: property})
+		methods = append(methods, Attributed{Encoder: Encoder(name), Form: PaperForm, Alpha: new(1.0), Base: property})
 	}
 	for _, method := range methods {
 		small, err := overlay(method, method, GAE{Dim: 16, Hidden: 16, Rate: 0.02, Epochs: 60})
@@ -82,7 +82,7 @@ func embedAs(tb testing.TB, db *kv.DB, name string, method Method) map[string][]
 func TestAlphaWeighsTopologyAgainstAttributes(t *testing.T) {
 	byWords := func(node int) int { return node / topics % topics }
 	db := testgraph.Open(t, worded(200, topics, 12, byWords), testgraph.Communities(topics, 40, 2, 0.1))
-	for _, form := range []Form{Residual, Paper} {
+	for _, form := range []Form{ResidualForm, PaperForm} {
 		at := func(alpha float64) map[string][]float32 {
 			return embed(t, db, Attributed{Alpha: &alpha, Form: form, Hops: new(0), Dim: 16, Hidden: 64, Encoder: SageMean, Rate: 0.02}, Replace())
 		}
@@ -172,7 +172,7 @@ func BenchmarkEpoch(b *testing.B) {
 	db := testgraph.Open(b, worded(groups*size, groups, 18, func(node int) int { return node % groups }), testgraph.Communities(groups, size, 2, 0.3))
 	embed(b, db, DeepWalk{})
 	for b.Loop() {
-		embedAs(b, db, "other", Attributed{Form: Paper, Base: property, Hidden: 256, Dim: 64, Epochs: epochs, Patience: new(0)})
+		embedAs(b, db, "other", Attributed{Form: PaperForm, Base: property, Hidden: 256, Dim: 64, Epochs: epochs, Patience: new(0)})
 	}
 	b.ReportMetric(b.Elapsed().Seconds()*1000/epochs/float64(b.N), "ms/epoch")
 }

@@ -4,4 +4,8 @@
 // the result atomically, with a [Provenance] that says how it was made.
 //
 // The same database contents, settings, seed and instruction set give the same bytes on any number of threads.
+//
+// Most programs take only the methods and each [Option] from here, and call the rest through package cairn. [Placer],
+// [Scorer], [Question], [Aim], [Reserve] and [WhyNoVector] are exported for that package and for eval. [Methods],
+// [NewMethod] and [Settings] serve programs that take settings as text.
 package embedder

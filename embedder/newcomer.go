@@ -138,7 +138,7 @@ func (s *surroundings) newcomer(node uint32) (*newcomer, error) {
 		if s.hyperedges.Contains(arc.Node) {
 			err = s.addGroup(n, arc.Node)
 		} else {
-			t := tie{other: arc.Node, edgeType: s.TypeOf(arc), incoming: arc.Incoming()}
+			t := tie{other: arc.Node, edgeType: s.EdgeType(arc), incoming: arc.Incoming()}
 			if t.weight, err = s.arcWeight(node, arc); t.weight != 0 {
 				n.ties = append(n.ties, t)
 			}

@@ -185,3 +185,12 @@ func meanOfPairs(count int, score func(i, j int) float32) float32 {
 	}
 	return float32(sum / float64(count*(count-1)/2))
 }
+
+// Metric returns the metric of the vectors if that is all there is to the score, so that many pairs can be scored as
+// one product of matrices. For a method with a model of its own it is empty.
+func (sc *Scorer) Metric() kv.Metric {
+	if _, plain := sc.judge.(byMetric); plain {
+		return sc.embedding.main.metric
+	}
+	return ""
+}

@@ -11,7 +11,7 @@ import (
 type Temporal struct {
 	// Time names an edge property that holds a time or a number. It defaults to the edges' own times.
 	Time      string   `json:"time,omitempty"`
-	Next      Choice   `json:"next,omitempty"`  // Uniform
+	Next      Next     `json:"next,omitempty"`  // UniformNext
 	Noise     Noise    `json:"noise,omitempty"` // EvenNoise
 	Dim       int      `json:"dim,omitempty"`
 	Walks     int      `json:"walks,omitempty"`
@@ -22,14 +22,14 @@ type Temporal struct {
 	Smoothing *float64 `json:"smoothing,omitempty"` // 0.4
 }
 
-// A Choice is how a walk of [Temporal] picks its next edge.
-type Choice string
+// A Next is how a walk of [Temporal] picks its next edge.
+type Next string
 
 const (
-	// Uniform takes any later edge alike.
-	Uniform Choice = "uniform"
-	// Near favours the edges that come soon.
-	Near Choice = "near"
+	// UniformNext takes any later edge alike.
+	UniformNext Next = "uniform"
+	// NearNext favours the edges that come soon.
+	NearNext Next = "near"
 )
 
 // A Noise is how [Temporal] draws its negatives.
@@ -46,11 +46,11 @@ const (
 func (Temporal) Name() string { return "temporal" }
 
 func (Temporal) defaults() Method {
-	return overlaid[Temporal](DeepWalk{}.defaults(), Temporal{Time: walkers.OwnTime, Next: Uniform, Noise: EvenNoise, Smoothing: new(0.4)})
+	return overlaid[Temporal](DeepWalk{}.defaults(), Temporal{Time: walkers.OwnTime, Next: UniformNext, Noise: EvenNoise, Smoothing: new(0.4)})
 }
 
 func (t Temporal) plan() walkers.Plan {
-	return walkers.Plan{Rule: walkers.Temporal{Time: t.Time, Near: t.Next == Near}, Walks: t.Walks, Length: t.Length}
+	return walkers.Plan{Rule: walkers.Temporal{Time: t.Time, Near: t.Next == NearNext}, Walks: t.Walks, Length: t.Length}
 }
 
 func (t Temporal) embed(ctx context.Context, j *job) (*model, error) {

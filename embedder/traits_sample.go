@@ -53,7 +53,7 @@ func sampleEdges(ctx context.Context, s *kv.Snapshot, stats kv.Stats, selection 
 	}
 	read := func(first, last uint32, direction kv.Direction, most int) error {
 		err := s.Arcs(first, last, direction, nil, func(owner uint32, arcs []kv.Arc) error {
-			typ := s.TypeOf(arcs[0])
+			typ := s.EdgeType(arcs[0])
 			if nodes.Contains(owner) && (len(selection.Types) == 0 || slices.Contains(selection.Types, typ)) {
 				e.add(owner, arcs, typ, nodes)
 			}

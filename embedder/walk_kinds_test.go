@@ -71,7 +71,7 @@ func storedAs(tb testing.TB, db *kv.DB, name string) map[string][]float32 {
 
 func TestMetapathsAndTimesRepeatAndCanBeCancelled(t *testing.T) {
 	db := town(t)
-	for _, method := range []Method{Metapath2Vec{Dim: 8, Walks: 2, Length: 10}, Temporal{Dim: 8, Walks: 2, Next: Near}} {
+	for _, method := range []Method{Metapath2Vec{Dim: 8, Walks: 2, Length: 10}, Temporal{Dim: 8, Walks: 2, Next: NearNext}} {
 		run := func(ctx context.Context, threads int, options ...Option) (Report, error) {
 			return Embed(ctx, db, walkers.Resources{Threads: threads}, property, method, append(options, Replace(), NoIndex())...)
 		}

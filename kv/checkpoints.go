@@ -18,7 +18,7 @@ import (
 )
 
 // A Checkpoint is what an unfinished draft has saved, so that another can go on from there. It is a file beside the
-// records: no snapshot sees its contents, and no backup has it. It goes when a draft publishes vectors for its property.
+// records: no snapshot sees its contents, and no backup has it. It stays until [DB.DropCheckpoints] or [DB.Erase].
 type Checkpoint struct {
 	Property string `json:"property"`
 	// Part tells apart the checkpoints of one property.

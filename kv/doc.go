@@ -13,4 +13,11 @@
 //
 // Inside, a node is a dense uint32 that is never reused. Methods that take or return roaring bitmaps speak in these
 // numbers; [Snapshot.Number] and [Snapshot.ID] translate.
+//
+// # For the packages above
+//
+// An application needs little beyond the types above. [Draft], [Index], [Checkpoint], [ScratchFile], [VectorSource],
+// [Snapshot.Without], the marks of placed and rewired nodes, and a Loader's methods for indexes and memory are exported
+// for the packages that train, index and import. [Arc] and the methods that take node numbers serve those too, and any
+// program that scans a large part of the graph.
 package kv

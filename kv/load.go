@@ -58,7 +58,7 @@ type Loader struct {
 	reader  valueReader
 	records *nodeValues // those that changed
 	vectors map[string]*nodeValues
-	listed  *roaring.Bitmap // the nodes given to AddNode or MergeNode
+	listed  *roaring.Bitmap // the nodes given to AddNode or ListNode
 	named   []uint64        // a bit for each stored node that was mentioned
 	updated *roaring.Bitmap
 	rows    *buckets

@@ -24,7 +24,7 @@ func bulkyLoad(tb testing.TB, seed uint64) func(*Loader) error {
 		vector := make([]float32, 128)
 		for range nodes { // Load reports the errors.
 			vector[r.IntN(len(vector))]++
-			_ = l.MergeNode(Node{ID: id(r.IntN(nodes)), Props: Props{fmt.Sprint("p", r.IntN(2)): text(), "v": vector}})
+			_ = l.ListNode(Node{ID: id(r.IntN(nodes)), Props: Props{fmt.Sprint("p", r.IntN(2)): text(), "v": vector}})
 		}
 		for i := range 24_000 {
 			edge := Edge{From: id(r.IntN(nodes)), To: id(r.IntN(nodes)), Type: []string{"S", "T"}[r.IntN(4)/3]}

@@ -11,7 +11,7 @@ func (l *Loader) HasNode(id string) (bool, error) {
 // NewNodes counts the nodes that the load has created so far.
 func (l *Loader) NewNodes() int { return int(l.change.nextNode - l.change.base.nextNode) }
 
-// UnlistedNodes counts the nodes that the load has created other than through AddNode or MergeNode.
+// UnlistedNodes counts the nodes that the load has created other than through AddNode or ListNode.
 func (l *Loader) UnlistedNodes() int {
 	return l.NewNodes() - int(l.listed.CardinalityInRange(uint64(l.change.base.nextNode), uint64(l.change.nextNode)))
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// AddNode is [Loader.MergeNode], but returns [ErrExists] if this load has already listed the id.
+// AddNode is [Loader.ListNode], but returns [ErrExists] if this load has already listed the id.
 func (l *Loader) AddNode(node Node) error {
 	again, err := l.listNode(node)
 	if again {
@@ -16,8 +16,9 @@ func (l *Loader) AddNode(node Node) error {
 	return err
 }
 
-// MergeNode is [Loader.PutNode] for a list of nodes: it counts for [LoadOptions.Sync] and [Loader.UnlistedNodes].
-func (l *Loader) MergeNode(node Node) error {
+// ListNode is [Loader.PutNode] for a node that comes with all its labels, as from a table of nodes. That brings them
+// into the scope of [LoadOptions.Sync], and takes the node out of [Loader.UnlistedNodes].
+func (l *Loader) ListNode(node Node) error {
 	_, err := l.listNode(node)
 	return err
 }
@@ -34,7 +35,8 @@ func (l *Loader) listNode(node Node) (again bool, err error) {
 	return !l.listed.CheckedAdd(number), nil
 }
 
-// PutNode adds a node, or merges it into the one with its id, as [Tx.PutNode] does.
+// PutNode adds a node, or merges it into the one with its id, as [Tx.PutNode] does. It does not list the node:
+// for [LoadOptions.Sync], use [Loader.ListNode].
 func (l *Loader) PutNode(node Node) error {
 	err := cmp.Or(l.ready(), checkNotReserved(node.Labels...))
 	if err == nil {

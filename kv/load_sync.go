@@ -41,10 +41,12 @@ func (l *Loader) SyncLabels(labels ...string) {
 	}
 }
 
-// SyncType brings an edge type into the scope of [LoadOptions.Sync], even if the load has no edge of it.
-func (l *Loader) SyncType(name string) {
-	if typ, known := l.change.catalog.Types.numbers[name]; known && l.sync != nil && name != MemberType {
-		l.sync.types.add(typ, 1)
+// SyncTypes brings edge types into the scope of [LoadOptions.Sync], even if the load has no edge of them.
+func (l *Loader) SyncTypes(types ...string) {
+	for _, name := range types {
+		if typ, known := l.change.catalog.Types.numbers[name]; known && l.sync != nil && name != MemberType {
+			l.sync.types.add(typ, 1)
+		}
 	}
 }
 

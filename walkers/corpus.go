@@ -93,7 +93,7 @@ func (c *Corpus) Close() error { return c.graph.Close() }
 
 // A Wave is consecutive walks of a corpus.
 type Wave struct {
-	// First is the position of the wave's first walk in the corpus. It is a multiple of [WaveUnit].
+	// First is the position of the wave's first walk in the corpus. It is a multiple of 256.
 	First int64
 
 	stride  int
@@ -101,8 +101,8 @@ type Wave struct {
 	lengths []uint32
 }
 
-// WaveUnit divides the size of every wave but the last.
-const WaveUnit = 256
+// waveUnit divides the size of every wave but the last.
+const waveUnit = 256
 
 // Len returns the number of walks.
 func (w *Wave) Len() int { return len(w.lengths) }

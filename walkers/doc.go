@@ -5,4 +5,7 @@
 // describes a set of walks, which follow a [Rule], and are made in waves and never held whole.
 //
 // Every walk has a random stream of its own, so a seed gives the same walks whatever the threads and the memory.
+//
+// [Graph.Matrix] and [Layered] speak in an internal matrix type. They, [Graph.Layers], [Graph.Along], [Graph.Limit]
+// and [Graph.Release] are exported for package embedder.
 package walkers

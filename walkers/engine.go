@@ -29,7 +29,7 @@ func newEngine(ctx context.Context, c *Corpus, reserved int64) (e *engine, err e
 	if err != nil {
 		return nil, err
 	}
-	size := min(max(1, s.wave/(4*length+4)/WaveUnit)*WaveUnit, max(1, c.Len()))
+	size := min(max(1, s.wave/(4*length+4)/waveUnit)*waveUnit, max(1, c.Len()))
 	e = &engine{Corpus: c, waveSize: int(size), flightSize: int(size), crews: make([]crew, g.resources.Threads)}
 	e.wave = Wave{stride: int(length), paths: make([]uint32, size*length), lengths: make([]uint32, size)}
 	windows := len(g.cache.windows)

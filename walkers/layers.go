@@ -66,7 +66,7 @@ func (g *Graph) holders(ctx context.Context, l *lanes) ([]*roaring.Bitmap, error
 		holders = append(holders, roaring.New())
 	}
 	return holders, g.snapshot.Arcs(0, noVertex-1, kv.Both, g.selection.Types, func(node uint32, arcs []kv.Arc) error {
-		holders[l.types[g.snapshot.TypeOf(arcs[0])]].Add(node)
+		holders[l.types[g.snapshot.EdgeType(arcs[0])]].Add(node)
 		return ctx.Err()
 	})
 }

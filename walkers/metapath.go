@@ -159,7 +159,7 @@ func (g *Graph) labelPairs(ctx context.Context) ([]hop, error) {
 			}
 			for _, from := range own.lanesOf(owner) {
 				for _, to := range own.lanesOf(target) {
-					if l := (link{from, to, g.snapshot.TypeOf(arcs[i])}); l != last {
+					if l := (link{from, to, g.snapshot.EdgeType(arcs[i])}); l != last {
 						found[l], last = true, l
 					}
 				}

@@ -151,7 +151,7 @@ func (r *reader) keep(s *side, node uint32, arcs []kv.Arc) (err error) {
 		entries = append(entries, entryOf(target, weight))
 	}
 	if g.lanes != nil {
-		typ := g.lanes.types[g.snapshot.TypeOf(arcs[0])]
+		typ := g.lanes.types[g.snapshot.EdgeType(arcs[0])]
 		for range len(entries) - len(s.entries) {
 			s.types = append(s.types, typ)
 		}

@@ -7,15 +7,15 @@ import (
 	"github.com/cairn/cairn/internal/parallel"
 )
 
-// A Layout says how to write a walk as a line of text.
-type Layout struct {
+// A TextLayout says how to write a walk as a line of text.
+type TextLayout struct {
 	// Spell gives the text for an id, or says why there is none. It is called once for each vertex.
 	Spell                       func(id string) (string, error)
 	LineStart, Between, LineEnd string
 }
 
 // WriteText writes a line for each walk, in order.
-func (c *Corpus) WriteText(ctx context.Context, w io.Writer, layout Layout) error {
+func (c *Corpus) WriteText(ctx context.Context, w io.Writer, layout TextLayout) error {
 	g := c.graph
 	// The spellings lie end to end, since a string apiece would cost a second cache miss at every step.
 	var spellings []byte
@@ -34,10 +34,10 @@ func (c *Corpus) WriteText(ctx context.Context, w io.Writer, layout Layout) erro
 	}
 	var pieces [][]byte
 	return c.streamAsStage(ctx, int64(cap(spellings)+8*len(ends)), func(wave *Wave) error {
-		count := (wave.Len() + WaveUnit - 1) / WaveUnit
+		count := (wave.Len() + waveUnit - 1) / waveUnit
 		pieces = append(pieces, make([][]byte, max(0, count-len(pieces)))...)
-		err := parallel.Ranges(ctx, g.resources.Threads, wave.Len(), WaveUnit, func(_, from, to int) error {
-			text := pieces[from/WaveUnit][:0]
+		err := parallel.Ranges(ctx, g.resources.Threads, wave.Len(), waveUnit, func(_, from, to int) error {
+			text := pieces[from/waveUnit][:0]
 			for i := from; i < to; i++ {
 				text = append(text, layout.LineStart...)
 				for _, vertex := range wave.Walk(i) {
@@ -48,7 +48,7 @@ func (c *Corpus) WriteText(ctx context.Context, w io.Writer, layout Layout) erro
 				}
 				text = append(text[:len(text)-len(layout.Between)], layout.LineEnd...)
 			}
-			pieces[from/WaveUnit] = text
+			pieces[from/waveUnit] = text
 			return nil
 		})
 		for i := 0; i < count && err == nil; i++ {

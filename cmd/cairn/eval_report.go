@@ -91,14 +91,14 @@ func sweepChart(task string, sweep eval.Sweep, result eval.Result) plot.Chart {
 			continue
 		}
 		if row.Value == nil {
-			chart.Levels = append(chart.Levels, plot.Level{Name: row.Name, Figure: row.Scores[0]})
+			chart.Levels = append(chart.Levels, plot.Level{Name: row.Name, Score: row.Scores[0]})
 			continue
 		}
 		if len(chart.Curves) == 0 || chart.Curves[len(chart.Curves)-1].Name != row.Name {
 			chart.Curves = append(chart.Curves, plot.Curve{Name: row.Name})
 		}
 		curve := &chart.Curves[len(chart.Curves)-1]
-		curve.Figures = append(curve.Figures, row.Scores[0])
+		curve.Scores = append(curve.Scores, row.Scores[0])
 	}
 	return chart
 }

@@ -68,7 +68,7 @@ func (a *app) printWalkSummary(ctx context.Context, corpus *walkers.Corpus) erro
 }
 
 func writeWalks(ctx context.Context, w io.Writer, format string, corpus *walkers.Corpus) error {
-	layout := map[string]walkers.Layout{
+	layout := map[string]walkers.TextLayout{
 		tableFormat: {Spell: wordID, Between: " ", LineEnd: "\n"},
 		csvFormat:   {Spell: csvID, Between: ",", LineEnd: "\n"},
 		jsonFormat:  {Spell: jsonID, LineStart: "[", Between: ",", LineEnd: "]\n"},

@@ -63,7 +63,7 @@ func (st *study) readEdges(ctx context.Context, types []string, splitProperty st
 				}
 				found.part = partOf(props[splitProperty])
 			}
-			e.add(found, len(types) == 0 || slices.Contains(types, s.TypeOf(arc)))
+			e.add(found, len(types) == 0 || slices.Contains(types, s.EdgeType(arc)))
 		}
 		return ctx.Err()
 	})

@@ -62,7 +62,7 @@ func (st *study) askForLinks(ctx context.Context, t trial) (questions []question
 	}
 	r, asked := st.random(pairStream, t.repeat), map[typedPair]bool{}
 	for _, one := range t.test {
-		ends, link := t.places(one.source, one.Node), typedPair{one.pair().undirected(), st.snapshot.TypeOf(one.Arc)}
+		ends, link := t.places(one.source, one.Node), typedPair{one.pair().undirected(), st.snapshot.EdgeType(one.Arc)}
 		if ends == nil || asked[link] {
 			continue
 		}

@@ -131,7 +131,7 @@ func (st *study) market(t trial, top int, metric kv.Metric) *market {
 			m.items = append(m.items, place)
 		}
 	}
-	if first := st.snapshot.TypeOf(t.edges.list[0].Arc); !slices.ContainsFunc(t.edges.list, func(one edge) bool { return st.snapshot.TypeOf(one.Arc) != first }) {
+	if first := st.snapshot.EdgeType(t.edges.list[0].Arc); !slices.ContainsFunc(t.edges.list, func(one edge) bool { return st.snapshot.EdgeType(one.Arc) != first }) {
 		m.typ = first
 	}
 	most := maxUsers

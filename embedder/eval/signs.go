@@ -26,7 +26,7 @@ func (task Signs) run(ctx context.Context, st *study) error {
 		var questions []question
 		for _, one := range t.test {
 			if ends := t.places(one.source, one.Node); ends != nil && one.Weight != 0 {
-				questions = append(questions, question{ends, st.snapshot.TypeOf(one.Arc), one.Weight > 0, t.edgesBetween(ends[0], ends[1]) == 0})
+				questions = append(questions, question{ends, st.snapshot.EdgeType(one.Arc), one.Weight > 0, t.edgesBetween(ends[0], ends[1]) == 0})
 			}
 		}
 		if len(questions) > 0 && !slices.ContainsFunc(questions, func(q question) bool { return q.isTrue != questions[0].isTrue }) {

@@ -13,7 +13,7 @@ import (
 	"github.com/cairn/cairn/internal/refusal"
 )
 
-// A Chart shows how a figure depends on a setting. The setting's values are spaced evenly, in the order given, so
+// A Chart shows how a score depends on a setting. The setting's values are spaced evenly, in the order given, so
 // that doublings and words suit it as well as equal steps.
 type Chart struct {
 	Title, Caption  string
@@ -23,16 +23,16 @@ type Chart struct {
 	Levels          []Level
 }
 
-// A Curve has a figure for each of the chart's values.
+// A Curve has a score for each of the chart's values.
 type Curve struct {
-	Name    string
-	Figures []float64
+	Name   string
+	Scores []float64
 }
 
-// A Level is a figure that does not depend on the setting, such as a baseline's.
+// A Level is a score that does not depend on the setting, such as a baseline's.
 type Level struct {
-	Name   string
-	Figure float64
+	Name  string
+	Score float64
 }
 
 // Draw lays the chart out. A level so far below the curves that it would flatten them is only listed in the legend.
@@ -44,8 +44,8 @@ func (c Chart) Draw() (Figure, error) {
 	p := c.frame()
 	figure := Figure{title: c.Title, caption: c.Caption, size: vg.Point{X: 460, Y: 320}, body: p.Draw}
 	for i, curve := range c.Curves {
-		places, hue := make(plotter.XYs, len(curve.Figures)), distinct[i%len(distinct)]
-		for at, y := range curve.Figures {
+		places, hue := make(plotter.XYs, len(curve.Scores)), distinct[i%len(distinct)]
+		for at, y := range curve.Scores {
 			places[at] = plotter.XY{X: float64(at), Y: y}
 		}
 		line := &plotter.Line{XYs: places, LineStyle: draw.LineStyle{Color: hue, Width: 2}}
@@ -55,12 +55,12 @@ func (c Chart) Draw() (Figure, error) {
 	}
 	floor := low - max(2*(high-low), 0.15*math.Abs(high))
 	for i, level := range c.Levels {
-		k := key{name: level.Name, remark: strconv.FormatFloat(level.Figure, 'f', 1, 64)}
-		if level.Figure < floor {
+		k := key{name: level.Name, remark: strconv.FormatFloat(level.Score, 'f', 1, 64)}
+		if level.Score < floor {
 			k.remark = "↓ " + k.remark
 		} else {
 			style := draw.LineStyle{Color: distinct[(len(c.Curves)+i)%len(distinct)], Width: 1.2, Dashes: []vg.Length{5, 3}}
-			line := &plotter.Line{XYs: plotter.XYs{{X: p.X.Min, Y: level.Figure}, {X: p.X.Max, Y: level.Figure}}, LineStyle: style}
+			line := &plotter.Line{XYs: plotter.XYs{{X: p.X.Min, Y: level.Score}, {X: p.X.Max, Y: level.Score}}, LineStyle: style}
 			p.Add(line)
 			k.marks = []gonum.Thumbnailer{line}
 		}
@@ -73,22 +73,22 @@ func (c Chart) Draw() (Figure, error) {
 
 // span checks the chart, and returns the range of its curves.
 func (c Chart) span() (low, high float64, err error) {
-	var figures []float64
+	var scores []float64
 	for _, curve := range c.Curves {
-		if len(curve.Figures) != len(c.Values) {
-			return 0, 0, refusal.Errorf("the curve %q has %d figures for %d values", curve.Name, len(curve.Figures), len(c.Values))
+		if len(curve.Scores) != len(c.Values) {
+			return 0, 0, refusal.Errorf("the curve %q has %d scores for %d values", curve.Name, len(curve.Scores), len(c.Values))
 		}
-		figures = append(figures, curve.Figures...)
+		scores = append(scores, curve.Scores...)
 	}
-	if len(figures) == 0 {
+	if len(scores) == 0 {
 		return 0, 0, refusal.Errorf("a chart needs a curve with at least one value")
 	}
-	low, high = slices.Min(figures), slices.Max(figures)
+	low, high = slices.Min(scores), slices.Max(scores)
 	for _, level := range c.Levels {
-		figures = append(figures, level.Figure)
+		scores = append(scores, level.Score)
 	}
-	if plotter.CheckFloats(figures...) != nil {
-		return 0, 0, refusal.Errorf("a chart's figures must be finite")
+	if plotter.CheckFloats(scores...) != nil {
+		return 0, 0, refusal.Errorf("a chart's scores must be finite")
 	}
 	return low, high, nil
 }

@@ -135,10 +135,10 @@ func TestChart(t *testing.T) {
 			t.Errorf("the chart says %q, want %q in it", got, want)
 		}
 	}
-	chart.Levels[0].Figure = math.NaN()
+	chart.Levels[0].Score = math.NaN()
 	_, err = chart.Draw()
 	testgraph.Fails(t, err, kv.ErrInvalid, "finite")
 	chart.Values = nil
 	_, err = chart.Draw()
-	testgraph.Fails(t, err, kv.ErrInvalid, "2 figures for 0 values")
+	testgraph.Fails(t, err, kv.ErrInvalid, "2 scores for 0 values")
 }

@@ -1,5 +1,3 @@
-// Package graphio reads graphs and vectors from the files that people have, and writes the ones that other tools
-// want. docs/files.md describes the formats.
 package graphio
 
 import (
@@ -113,7 +111,7 @@ func (r *reading) finish() error {
 	if r.Kind == Nodes {
 		r.loader.SyncLabels(r.Labels...)
 	} else if r.Kind == Edges && r.Type != "" {
-		r.loader.SyncType(r.Type)
+		r.loader.SyncTypes(r.Type)
 	}
 	r.describeColumns()
 	return r.checkReferences()
@@ -222,7 +220,7 @@ func (r *reading) addNode(node kv.Node, space string) error {
 		}
 	}
 	if r.Merge {
-		return r.loader.MergeNode(node)
+		return r.loader.ListNode(node)
 	}
 	err := r.loader.AddNode(node)
 	if errors.Is(err, kv.ErrExists) {
