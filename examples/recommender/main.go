@@ -1,82 +1,85 @@
-// Command recommender is a book shop to start an application from. shop.go has the part to keep; this file fills it
-// with made-up purchases, in a temporary folder, and asks it some questions.
+// Command recommender is a book shop's HTTP service, to start an application from. It recommends while it takes orders,
+// and retrains in the background. docs/tutorial.md walks through it.
+//
+//	recommender [-listen 127.0.0.1:8080] [-retrain 1h] shop.db
 package main
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
+	"flag"
 	"log"
+	"net"
+	"net/http"
 	"os"
-	"strings"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cairn/cairn"
 )
 
-var (
-	catalogue = []struct {
-		id, title string
-		price     float64
-	}{
-		{"1", "Dune", 12}, {"2", "Solaris", 9}, {"3", "Ubik", 8}, {"4", "Hyperion", 25},
-		{"5", "Emma", 6}, {"6", "Persuasion", 7}, {"7", "Middlemarch", 11}, {"8", "Jane Eyre", 8},
-	}
-	// baskets has the books of customers 1, 2 and so on.
-	baskets = []string{"1 2", "1 2 3", "1 3 4", "2 3 4", "1 2 4", "5 6", "5 6 7", "5 7 8", "6 7 8", "5 6 8"}
-)
-
 func main() {
-	folder, err := os.MkdirTemp("", "shop")
-	if err == nil {
-		err = errors.Join(run(context.Background(), folder, os.Stdout), os.RemoveAll(folder))
+	address := flag.String("listen", "127.0.0.1:8080", "the `host:port` to listen on")
+	interval := flag.Duration("retrain", time.Hour, "the time between trainings")
+	flag.Parse()
+	if flag.NArg() != 1 {
+		log.Fatal("usage: recommender [-listen host:port] [-retrain 1h] DB")
 	}
+	listener, err := net.Listen("tcp", *address)
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err = run(ctx, flag.Arg(0), listener, *interval)
+	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, folder string, out io.Writer) (err error) {
+// run serves until ctx ends. The database closes last, when requests and training have returned.
+func run(ctx context.Context, folder string, listener net.Listener, interval time.Duration) (err error) {
 	db, err := cairn.Open(folder, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
+	if err := db.Warm(ctx); err != nil {
+		return err
+	}
 	shop := Shop{db}
-	if err := fill(ctx, shop); err != nil {
-		return err
-	}
-	if err := shop.Train(ctx); err != nil {
-		return err
-	}
-	for _, book := range []string{"5", "7", "8"} { // A new customer needs no new training.
-		if err := shop.Buy(ctx, "11", book); err != nil {
+	server := &http.Server{Handler: routes(shop), ReadTimeout: 10 * time.Second}
+	log.Printf("Serving %s at http://%s", folder, listener.Addr())
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
-	}
-	cheap, cheapErr := shop.Recommend(ctx, "1", 20, 1)
-	next, nextErr := shop.Recommend(ctx, "11", 20, 1)
-	related, relatedErr := shop.Related(ctx, "1", 3)
-	if err := errors.Join(cheapErr, nextErr, relatedErr); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(out, "For customer 1, up to 20: %q\nFor new customer 11: %q\nLike Dune: %q\n", cheap, next, related)
-	return err
+		return nil
+	})
+	group.Go(func() error {
+		retrain(ctx, shop, interval)
+		grace, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		return server.Shutdown(grace)
+	})
+	return group.Wait()
 }
 
-// fill makes a commit of each book and purchase. For a long history, use [cairn.DB.Load] or "cairn import".
-func fill(ctx context.Context, shop Shop) error {
-	for _, book := range catalogue {
-		if err := shop.Stock(book.id, book.title, book.price); err != nil {
-			return err
+// retrain trains after each interval, until ctx ends.
+func retrain(ctx context.Context, shop Shop, interval time.Duration) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+		}
+		if err := shop.Train(ctx); err != nil && ctx.Err() == nil {
+			log.Print("training: ", err) // The old vectors go on serving.
 		}
 	}
-	for i, basket := range baskets {
-		for book := range strings.FieldsSeq(basket) {
-			if err := shop.Buy(ctx, fmt.Sprint(i+1), book); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -113,7 +113,7 @@ func versionOf(binary []byte) (string, time.Time, error) {
 			return info.Main.Version, date, err
 		}
 	}
-	return "", time.Time{}, errors.New("the build has no version: run this in a clone of the repository")
+	return "", time.Time{}, errors.New("the build has no version: run this in a clone of the repository, since Go finds none in a linked worktree")
 }
 
 // runGo fixes the settings that would make a binary depend on the machine that built it.
