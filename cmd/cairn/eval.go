@@ -61,7 +61,7 @@ All figures are percentages.`,
 	f.set.StringArrayVar(&f.types, "type", nil, "predict only edges or hyperedges of this `type`; repeatable")
 	f.set.StringVar(&f.split.Property, "split", "", "the `property` that says train, val or test (default \"split\", if there is one)")
 	f.set.Float64Var(&f.split.Train, "train", 0, "the `share` to train on, drawn at random unless --by-time is given")
-	f.set.BoolVar(&f.split.ByTime, "by-time", false, "train on the earliest edges, and test on the rest")
+	f.set.BoolVar(&f.split.ByTime, "by-time", false, "train on the earliest edges, and test on the rest; import --time gives edges their time")
 	f.set.IntVar(&f.split.Repeats, "repeats", 0, "how many random splits or clusterings to average over")
 	f.set.IntVar(&f.clusters, "clusters", 0, "how many clusters to make (default the number of classes)")
 	f.set.IntVarP(&f.top, "top", "k", 0, "how many items to recommend (default 10)")

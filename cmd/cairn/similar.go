@@ -49,7 +49,7 @@ A node is left out of its own answer, which holds nodes of its label unless --la
 	f.set.SortFlags = false
 	f.set.IntVarP(&f.k, "top", "k", query.DefaultTop, "how many nodes to list for each query")
 	f.set.StringVar(&f.Property, "property", query.DefaultProperty, "the vector property to search")
-	f.set.StringVar(&f.queries, "queries", "", "a `file` of ids, one a line, or of vectors")
+	f.set.StringVar(&f.queries, "queries", "", "a `file` of ids, one a line (a .csv may have the header id), or of vectors")
 	f.set.BoolVar(&f.all, "all", false, "ask about every node that has a vector")
 	f.set.BoolVar(&f.Recommend, "recommend", false, "list what each node is likeliest to be linked to and is not yet, such as items for a user")
 	f.set.BoolVar(&f.Complete, "complete", false, "list the nodes likeliest to form a hyperedge with all the given ids")

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/cairn/cairn/internal/outfile"
 	"github.com/cairn/cairn/kv/graphio"
 	"github.com/cairn/cairn/query"
 )
@@ -30,10 +31,22 @@ func (f similarFlags) targets(ctx context.Context) iter.Seq2[query.Target, error
 		if graphio.IsVectorFile(f.queries) {
 			err = graphio.ReadVectors(ctx, f.queries, give)
 		} else if f.queries != "" {
-			err = graphio.ReadIDs(ctx, f.queries, func(id string) error { return give(id, nil) })
+			err = readIDs(ctx, f.queries, func(id string) error { return give(id, nil) })
 		}
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(query.Target{}, err)
 		}
 	}
+}
+
+// readIDs passes over the header "id" of a CSV file, so that what "cairn query" finds can be asked about.
+func readIDs(ctx context.Context, path string, visit func(id string) error) error {
+	mayBeHeader := outfile.Extension(path) == ".csv"
+	return graphio.ReadIDs(ctx, path, func(id string) error {
+		isHeader := mayBeHeader && id == "id"
+		if mayBeHeader = false; isHeader {
+			return nil
+		}
+		return visit(id)
+	})
 }
