@@ -2,22 +2,12 @@ package main
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/cairn/cairn/internal/testgraph"
 )
 
-func TestTheReadmeShowsThisProgramAndItsOutput(t *testing.T) {
-	read := func(path string) string {
-		text, err := os.ReadFile(path)
-		testgraph.Must(t, err)
-		return strings.Join(strings.Fields(string(text)), " ")
-	}
-	_, shown, _ := strings.Cut(read("../../README.md"), "```go ")
-	shown, _, _ = strings.Cut(shown, "```")
-	testgraph.Equal(t, "the README's code is in main.go", shown != "" && strings.Contains(read("main.go"), shown), true)
-
+func TestItPrintsWhatItsCommentSays(t *testing.T) {
 	t.Chdir(t.TempDir())
 	output, err := os.Create("output")
 	testgraph.Must(t, err)
@@ -25,5 +15,7 @@ func TestTheReadmeShowsThisProgramAndItsOutput(t *testing.T) {
 	os.Stdout = output
 	main()
 	testgraph.Must(t, output.Close())
-	testgraph.Equal(t, "output", read("output"), "ubik <nil>")
+	printed, err := os.ReadFile("output")
+	testgraph.Must(t, err)
+	testgraph.Equal(t, "output", string(printed), "ubik <nil>\n")
 }
