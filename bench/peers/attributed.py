@@ -32,12 +32,14 @@ class Product(torch.autograd.Function):
 
 
 def multiply(matrix: Tensor, dense: Tensor) -> Tensor:
-    return matrix @ dense.contiguous()
+    """Naming the reduction selects PyTorch's own kernel, which is faster than that of the @ operator."""
+    product: Tensor = torch.sparse.mm(matrix, dense.contiguous(), "sum")
+    return product
 
 
 def to_torch(matrix: sparse.sparray) -> Tensor:
     rows = sparse.csr_array(matrix, dtype=np.float32).sorted_indices()
-    starts, columns = (torch.from_numpy(part).int() for part in (rows.indptr, rows.indices))  # MKL's own width
+    starts, columns = (torch.from_numpy(part).int() for part in (rows.indptr, rows.indices))
     return torch.sparse_csr_tensor(starts, columns, torch.from_numpy(rows.data), rows.shape)
 
 

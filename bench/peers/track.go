@@ -48,7 +48,9 @@ func (t *track) run(result any, program string, args ...any) (rig.Cost, error) {
 		process.Args = append(process.Args, fmt.Sprint(arg))
 	}
 	process.Dir = t.folder
-	process.Env = append(process.Environ(), "OMP_NUM_THREADS="+strconv.Itoa(*threads))
+	// With glibc's defaults, PyTorch returns its tensors to the system after each step, and faults them in again.
+	process.Env = append(process.Environ(), "OMP_NUM_THREADS="+strconv.Itoa(*threads),
+		"MALLOC_MMAP_THRESHOLD_="+strconv.Itoa(32<<20), "MALLOC_TRIM_THRESHOLD_="+strconv.Itoa(256<<20))
 	out, cost, err := rig.Run(process)
 	if err == nil && result != nil {
 		err = json.Unmarshal(out, result)
