@@ -27,7 +27,7 @@ func newBipartiteJudge(e *embedding) (bipartiteJudge, error) {
 
 // sideOf returns −1 for a node that is on neither, as is one whose vector an application has written.
 func (b bipartiteJudge) sideOf(node uint32) int {
-	return slices.IndexFunc(b.tastes[:], func(c *column) bool { return c.holders().Contains(node) })
+	return slices.IndexFunc(b.tastes[:], func(c *column) bool { return c.has(node) })
 }
 
 func (b bipartiteJudge) score(nodes []uint32, _ string) (float32, error) {
@@ -49,8 +49,8 @@ func (b bipartiteJudge) aim(q Question) (Aim, error) {
 	if q.Type != "" || side < 0 || slices.ContainsFunc(q.Nodes, func(node uint32) bool { return b.sideOf(node) != side }) {
 		return b.byMetric.aim(q)
 	}
-	own, other := b.tastes[side], b.tastes[1-side].holders()
-	across := q.Linking || q.Completing || q.Among != nil && !q.Among.Intersects(own.holders())
+	own, other := b.tastes[side], b.holders(b.tastes[1-side])
+	across := q.Linking || q.Completing || q.Among != nil && !q.Among.Intersects(b.holders(own))
 	both := q.Labelled && (q.Among == nil || q.Among.Intersects(other))
 	if !across && !both {
 		return own.aim(q.Nodes)

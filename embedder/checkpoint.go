@@ -78,7 +78,7 @@ type rowStore struct {
 	rowBytes, rows int64
 }
 
-// A stage is a part of a training whose whole state is its tables and how much of it is done. Without a keeper, it
+// A stage is a part of a training whose whole state is its tables and how much of it is done. Without tables, it
 // saves nothing.
 type stage struct {
 	*job
@@ -92,11 +92,11 @@ type stage struct {
 
 // newStage fills the tables from a checkpoint, if there is one. Rows of nodes that it lacks stay as they are.
 func (j *job) newStage(ctx context.Context, total int64, tables ...rowStore) (*stage, error) {
-	k, s := j.keeper, &stage{job: j, tables: tables}
+	k, s := j.keeper, &stage{job: j}
 	if k == nil {
 		return s, nil
 	}
-	s.part, s.note, s.due = k.stages, k.note, time.Now().Add(k.interval)
+	s.tables, s.part, s.note, s.due = tables, k.stages, k.note, time.Now().Add(k.interval)
 	s.note.Vertices, s.note.Total = j.graph.Len(), total
 	k.stages++
 	var saved checkpointNote
@@ -162,7 +162,7 @@ func eachCommonRun(a, b []uint32, extra int, visit func(inA, inB, count int) err
 }
 
 // isDue reports whether it is time for a checkpoint.
-func (s *stage) isDue() bool { return s.keeper != nil && !time.Now().Before(s.due) }
+func (s *stage) isDue() bool { return s.tables != nil && !time.Now().Before(s.due) }
 
 // reached saves a checkpoint if one is due.
 func (s *stage) reached(ctx context.Context, done int64) error {

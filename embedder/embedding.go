@@ -16,8 +16,7 @@ import (
 // An embedding is all that a method learned, whether it is stored or has only been trained.
 type embedding struct {
 	snapshot *kv.Snapshot
-	property string      // empty if it is not stored
-	record   *Provenance // set for a method that has a judge
+	property string // empty if it is not stored
 	main     *column
 	// side opens the named side, or for "" the vectors themselves. One that does not exist is [kv.ErrNoVector].
 	side func(name string) (*column, error)
@@ -29,10 +28,23 @@ type embedding struct {
 type column struct {
 	property string // under which it can be searched
 	metric   kv.Metric
-	holders  func() *roaring.Bitmap // always the same set, which must not be modified
+	has      func(node uint32) bool
 	// vector returns [kv.ErrNoVector] for a node that has none. The result must not be modified.
 	vector func(node uint32) ([]float32, error)
 }
+
+// columns are those of an embedding, by side.
+type columns map[string]*column
+
+func (all columns) side(name string) (*column, error) {
+	if c := all[name]; c != nil {
+		return c, nil
+	}
+	return nil, fmt.Errorf("%w: the model has no side %q", kv.ErrNoVector, name)
+}
+
+// holders returns the nodes that have a vector in a stored column. The caller may modify the set.
+func (e *embedding) holders(c *column) *roaring.Bitmap { return e.snapshot.VectorSet(c.property) }
 
 func storedEmbedding(s *kv.Snapshot, indexes *index.Cache, property string) *embedding {
 	side := func(name string) (*column, error) {
@@ -48,30 +60,22 @@ func storedEmbedding(s *kv.Snapshot, indexes *index.Cache, property string) *emb
 			return nil, err
 		}
 		c.metric, c.vector = vectors.Info().Metric, vectors.Vector
-		c.holders = sync.OnceValue(func() *roaring.Bitmap { return s.VectorSet(c.property) })
+		c.has = func(node uint32) bool { return s.HasVector(node, c.property) }
 		return c, nil
 	}
 	return &embedding{snapshot: s, property: property, side: side, stored: func() ([]byte, error) { return s.Model(property) }}
 }
 
 func (t *trained) embedding(s *kv.Snapshot) *embedding {
-	side := func(name string) (*column, error) {
-		if name == "" {
-			return columnOf(t.vectors, t.metric), nil
-		}
-		for _, side := range t.sides {
-			if side.name == name {
-				return columnOf(side.vectors, cmp.Or(side.rows.metric, kv.Cosine)), nil
-			}
-		}
-		return nil, fmt.Errorf("%w: the model has no side %q", kv.ErrNoVector, name)
+	all := columns{"": columnOf(t.vectors, t.metric)}
+	for _, side := range t.sides {
+		all[side.name] = columnOf(side.vectors, cmp.Or(side.rows.metric, kv.Cosine))
 	}
-	return &embedding{snapshot: s, side: side, stored: func() ([]byte, error) { return t.stored, nil }}
+	return &embedding{snapshot: s, side: all.side, stored: func() ([]byte, error) { return t.stored, nil }}
 }
 
 func columnOf(vectors kv.Vectors, metric kv.Metric) *column {
-	holders := roaring.BitmapOf(vectors.Nodes...)
-	return &column{metric: metric, holders: func() *roaring.Bitmap { return holders }, vector: func(node uint32) ([]float32, error) {
+	return &column{metric: metric, has: roaring.BitmapOf(vectors.Nodes...).Contains, vector: func(node uint32) ([]float32, error) {
 		if row, found := slices.BinarySearch(vectors.Nodes, node); found {
 			return vectors.Row(row), nil
 		}
@@ -89,15 +93,11 @@ func (c *column) vectors(nodes []uint32) (_ [][]float32, err error) {
 	return vectors, nil
 }
 
-// closeness is the mean, over all pairs of nodes, of the column's metric. A distance is negated.
-func (c *column) closeness(nodes []uint32) (float32, error) {
-	vectors, err := c.vectors(nodes)
-	if err != nil {
-		return 0, err
-	}
-	return meanOfPairs(len(nodes), func(i, j int) float32 {
+// closeness is the mean of the column's metric over all pairs of some vectors. A distance is negated.
+func (c *column) closeness(vectors [][]float32) float32 {
+	return meanOfPairs(len(vectors), func(i, j int) float32 {
 		return index.Closeness(c.metric, index.Score(c.metric, vectors[i], vectors[j]))
-	}), nil
+	})
 }
 
 // once returns a function that decodes an embedding's stored bytes when they are first needed.

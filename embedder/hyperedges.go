@@ -1,10 +1,8 @@
 package embedder
 
 import (
-	"cmp"
 	"context"
 	"iter"
-	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -98,10 +96,8 @@ func (g *hyperedges) has(members []uint32) bool {
 
 // findRoles lists the members' labels, commonest first.
 func (g *hyperedges) findRoles(s *kv.Snapshot) {
-	counts := s.Stats().Labels
-	labels := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
 	g.roleOf = slices.Repeat([]int{-1}, g.Cols)
-	for _, label := range labels {
+	for _, label := range commonestFirst(s.Stats().Labels) {
 		var rows []uint32
 		for node := range roaring.Values(s.NodeSet(label)) {
 			if row, selected := slices.BinarySearch(g.nodes, node); selected && g.roleOf[row] < 0 {

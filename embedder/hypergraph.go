@@ -108,12 +108,15 @@ func (h Hypergraph) learn(ctx context.Context, j *job, g *hyperedges, without fo
 	const pairsEach, smallGraph = 4, 4096
 	nodes := max(g.Cols, min(len(together.Columns)/pairsEach, smallGraph))
 	tasks.total = max(1, int64(nodes)*int64(h.Samples)/(taskStars*starEdges))
-	tr, centers := j.randomStart(g.Cols, 2, h.Dim, tasks.pool+taskStars*(1+starEdges), startLength/float32(math.Sqrt(float64(h.Dim))))
+	tr := newTrainer(2*g.Cols, h.Dim, tasks.maxRows(), j.threads)
+	centers, err := j.randomStart(ctx, tr, g.Cols, 2, h.Dim, startSize(h.Dim))
+	if err != nil {
+		return nil, err
+	}
 	if joint != nil {
 		err = g.descendJointly(ctx, j, joint, tr, centers, tasks, *h.Eta)
 	} else {
-		unsaved := &stage{job: new(*j)} // A checkpoint has a row for every vertex, and here hyperedges have none.
-		unsaved.keeper = nil
+		unsaved := &stage{job: j} // A checkpoint has a row for every vertex, and here hyperedges have none.
 		err = unsaved.runTasks(ctx, tr, tasks, without.stage("members"), &tasks.first, tasks.total)
 	}
 	if err != nil {
@@ -129,7 +132,7 @@ func (h Hypergraph) learn(ctx context.Context, j *job, g *hyperedges, without fo
 	for row, degree := range degrees {
 		setTraits(traits.At(row), degree, g.roleOf[row])
 	}
-	m := modelOf(j.smoothed(centers, step, float32(*h.Smoothing)), centers.learned)
+	m := modelOf(centers.smoothedOver(j.team(), step, float32(*h.Smoothing)), centers.learned)
 	contexts := centers.spare()
 	contexts.metric = kv.Dot
 	m.sides = []side{{name: centerSide, rows: centers}, {name: contextSide, rows: contexts, indexed: true}, {name: traitsSide, rows: modelOf(traits, m.learned), fixed: true}}
@@ -153,18 +156,6 @@ func setTraits(traits []float32, degree float32, role int) {
 	if traits[degreeTrait] = float32(math.Log1p(float64(degree))); role < toldLabels {
 		traits[labelTraits+role] = 1
 	}
-}
-
-// smoothed returns a model's vectors, twice moved the given share of the way to their mean over one step.
-func (j *job) smoothed(m *model, step linalg.Sparse, share float32) linalg.Dense {
-	team, vectors, means := j.team(), linalg.NewDense(step.Rows(), m.dim), linalg.NewDense(step.Rows(), m.dim)
-	team.EachRow(step.Rows(), func(row int) { copy(vectors.At(row), m.row(uint32(row))) })
-	for range 2 {
-		team.MulSparse(means, step, vectors)
-		team.AddScaled(means, -1, vectors)
-		team.AddScaled(vectors, share, means)
-	}
-	return vectors
 }
 
 // regions returns random vectors averaged over a lazy walk of the given length, and centred. The walk's matrix

@@ -116,7 +116,7 @@ func (h *hypergraphJudge) vacant(roles []labelRole, nodes []uint32) (*roaring.Bi
 		}
 		present[roleAmong(roles, labels)]++
 	}
-	open, earlier := h.contexts.holders().Clone(), roaring.New()
+	open, earlier := h.holders(h.contexts), roaring.New()
 	for i, role := range roles {
 		labelled := h.snapshot.NodeSet(role.Label)
 		if present[i] >= role.Most {
@@ -125,7 +125,7 @@ func (h *hypergraphJudge) vacant(roles []labelRole, nodes []uint32) (*roaring.Bi
 		earlier.Or(labelled)
 	}
 	if open.IsEmpty() {
-		return h.contexts.holders(), nil
+		return h.holders(h.contexts), nil
 	}
 	return open, nil
 }

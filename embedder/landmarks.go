@@ -33,7 +33,7 @@ func (j *job) landmarks(ctx context.Context, learned []bool, describe traits) ([
 			all = append(all, landmark{Node: j.graph.Node(vertex)})
 		}
 	}
-	around := surround(j.snapshot, j.selection)
+	around := &surroundings{j.snapshot, j.selection}
 	err := parallel.For(ctx, j.threads, len(all), func(_, i int) error {
 		n, err := around.newcomer(all[i].Node)
 		if err == nil {
@@ -60,7 +60,7 @@ func (at *site) amidLandmarks(n *newcomer, describe traits) ([]float32, error) {
 	}
 	var ties []tie
 	for _, l := range *all {
-		if l.Node == n.node || len(l.Traits) != len(own) || !at.main.holders().Contains(l.Node) {
+		if l.Node == n.node || len(l.Traits) != len(own) || !at.main.has(l.Node) {
 			continue
 		}
 		distance := 0.01

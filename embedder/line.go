@@ -141,8 +141,11 @@ func newEdgeTasks(a linalg.Sparse, negatives int) *edgeTasks {
 	return e
 }
 
+// maxRows bounds what draw lists.
+func (e *edgeTasks) maxRows() int { return e.pool + taskStars*(1+starEdges) }
+
 func (e *edgeTasks) learn(ctx context.Context, j *job, name string, dim int) (*model, error) {
-	tr, m, err := newTraining(ctx, j, dim, e.pool+taskStars*(1+starEdges))
+	tr, m, err := newTraining(ctx, j, dim, e.maxRows())
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tphakala/simd/f32"
 
-	"github.com/cairn/cairn/index"
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/kv"
 	"github.com/cairn/cairn/walkers"
@@ -153,7 +152,7 @@ func (b byType) vectors(nodes []uint32, edgeType string) (c *column, vectors [][
 	vectors = make([][]float32, len(nodes))
 	for i, node := range nodes {
 		from := b.main
-		if c.holders().Contains(node) {
+		if c.has(node) {
 			from = c
 		}
 		if vectors[i], err = from.vector(node); err != nil {
@@ -168,9 +167,7 @@ func (b byType) score(nodes []uint32, edgeType string) (float32, error) {
 	if err != nil {
 		return 0, fmt.Errorf("edge type %q: %w", edgeType, err)
 	}
-	return meanOfPairs(len(nodes), func(i, j int) float32 {
-		return index.Closeness(c.metric, index.Score(c.metric, vectors[i], vectors[j]))
-	}), nil
+	return c.closeness(vectors), nil
 }
 
 func (b byType) aim(q Question) (Aim, error) {

@@ -2,7 +2,6 @@ package embedder
 
 import (
 	"cmp"
-	"errors"
 	"math"
 	"slices"
 
@@ -58,21 +57,29 @@ func (n *newcomer) others(yield func(uint32) bool) {
 // A surroundings reads single nodes of a snapshot as a selection sees them.
 type surroundings struct {
 	*kv.Snapshot
-	selection            walkers.Selection
-	selected, hyperedges *roaring.Bitmap
+	selection walkers.Selection
 }
 
-func surround(s *kv.Snapshot, selection walkers.Selection) *surroundings {
-	return &surroundings{s, selection, s.NodeSet(selection.Labels...), s.NodeSet(kv.HyperedgeLabel)}
+// selects reports whether the selection has a node that exists.
+func (s *surroundings) selects(node uint32) bool {
+	if len(s.selection.Labels) == 0 {
+		return !s.isHyperedge(node)
+	}
+	return slices.ContainsFunc(s.selection.Labels, func(label string) bool { return s.HasLabel(node, label) })
 }
+
+func (s *surroundings) isHyperedge(node uint32) bool { return s.HasLabel(node, kv.HyperedgeLabel) }
+
+// selected copies a set as large as the graph, so it is only for bulk work.
+func (s *surroundings) selected() *roaring.Bitmap { return s.NodeSet(s.selection.Labels...) }
 
 // arcs returns an even sample of at most limit of a node's arcs to other selected nodes and to hyperedges, and how
 // many there are in all.
 func (s *surroundings) arcs(node uint32, direction kv.Direction, limit int) (sample []kv.Arc, count int, err error) {
-	stride := 1
+	stride, takesAll := 1, len(s.selection.Labels) == 0
 	err = s.Arcs(node, node, direction, s.selection.Types, func(_ uint32, arcs []kv.Arc) error {
 		for _, arc := range arcs {
-			if arc.Node == node || !s.selected.Contains(arc.Node) && !s.hyperedges.Contains(arc.Node) {
+			if arc.Node == node || !takesAll && !s.selects(arc.Node) && !s.isHyperedge(arc.Node) {
 				continue
 			}
 			if count%stride == 0 && len(sample) == 2*limit {
@@ -99,31 +106,6 @@ func evenly[T any](list []T, limit int) []T {
 	return list[:limit]
 }
 
-// weight is an edge's weight under the selection. props is called only if that reads a property.
-func (s *surroundings) weight(own float64, props func() (kv.Props, error)) (float64, error) {
-	switch s.selection.Weight {
-	case "", "weight":
-		return own, nil
-	case walkers.Unweighted:
-		return 1, nil
-	}
-	all, err := props()
-	value, invalid := kv.Canonical(all[s.selection.Weight])
-	switch value := value.(type) {
-	case nil:
-		return 1, cmp.Or(err, invalid)
-	case int64:
-		return float64(value), nil
-	case float64:
-		return value, nil
-	}
-	return 0, refusal.Errorf("an edge has %q = %.40v, which is not a number", s.selection.Weight, value)
-}
-
-func (s *surroundings) arcWeight(owner uint32, arc kv.Arc) (float64, error) {
-	return s.weight(arc.Weight, func() (kv.Props, error) { return s.EdgeProps(owner, arc) })
-}
-
 func (s *surroundings) newcomer(node uint32) (*newcomer, error) {
 	labels, err := s.Labels(node)
 	if err != nil {
@@ -135,11 +117,11 @@ func (s *surroundings) newcomer(node uint32) (*newcomer, error) {
 	}
 	n := &newcomer{node: node, labels: labels, degree: degree}
 	for _, arc := range arcs {
-		if s.hyperedges.Contains(arc.Node) {
+		if s.isHyperedge(arc.Node) {
 			err = s.addGroup(n, arc.Node)
 		} else {
 			t := tie{other: arc.Node, edgeType: s.EdgeType(arc), incoming: arc.Incoming()}
-			if t.weight, err = s.arcWeight(node, arc); t.weight != 0 {
+			if t.weight, _, err = s.selection.ArcWeight(s.Snapshot, node, arc); t.weight != 0 {
 				n.ties = append(n.ties, t)
 			}
 		}
@@ -180,17 +162,16 @@ func (s *surroundings) stranger(node kv.Node, edges []kv.Edge) (_ *newcomer, err
 		} else if edge.From != node.ID {
 			return nil, refusal.Errorf("edge %q → %q does not start or end at %q", edge.From, edge.To, node.ID)
 		}
-		if t.other, err = s.Number(other); errors.Is(err, kv.ErrNoNode) && other == node.ID {
+		if other == node.ID {
 			continue
-		} else if err != nil {
+		}
+		if t.other, err = s.Number(other); err != nil {
 			return nil, err
 		}
-		if t.weight, err = s.weight(*cmp.Or(edge.Weight, new(1.0)), func() (kv.Props, error) { return edge.Props, nil }); err != nil {
+		if t.weight, err = s.selection.EdgeWeight(edge); err != nil {
 			return nil, err
-		} else if t.weight-t.weight != 0 {
-			return nil, refusal.Errorf("edge %q → %q has the weight %v", edge.From, edge.To, t.weight)
 		}
-		if types := s.selection.Types; t.weight != 0 && s.selected.Contains(t.other) && (len(types) == 0 || slices.Contains(types, t.edgeType)) {
+		if types := s.selection.Types; t.weight != 0 && s.selects(t.other) && (len(types) == 0 || slices.Contains(types, t.edgeType)) {
 			n.ties = append(n.ties, t)
 		}
 	}

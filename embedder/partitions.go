@@ -3,7 +3,6 @@ package embedder
 import (
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -72,7 +71,7 @@ func (j *job) trainFromDisk(ctx context.Context, c course) (_ *model, err error)
 	if d.model, err = j.newDiskModel(c.dim); err != nil {
 		return nil, err
 	}
-	if err := d.model.randomize(ctx, j, startLength/float32(math.Sqrt(float64(c.dim)))); err != nil {
+	if err := d.model.randomize(ctx, j, startSize(c.dim)); err != nil {
 		return nil, err
 	}
 	if c.window > 0 {

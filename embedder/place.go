@@ -54,7 +54,7 @@ func (p *Placer) Place(ctx context.Context, tx *kv.Tx, property string, ids ...s
 		if err != nil {
 			return err
 		}
-		if nodes.Add(node); !b.selected.Contains(node) {
+		if nodes.Add(node); !b.selects(node) {
 			return b.unplaceable(id, false)
 		}
 	}

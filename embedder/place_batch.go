@@ -15,7 +15,7 @@ import (
 type batch struct {
 	*site
 	companion string
-	columns   map[string]*column
+	columns   columns
 	// vectors has, by side and node, those that are placed and those that have been read ahead.
 	vectors   map[string]map[uint32][]float32
 	placed    map[uint32]placement
@@ -34,13 +34,13 @@ func (p *Placer) newBatch(s *kv.Snapshot, property string) (*batch, error) {
 	}
 	b := &batch{
 		companion: info.Companion,
-		columns:   map[string]*column{},
+		columns:   columns{},
 		vectors:   map[string]map[uint32][]float32{},
 		placed:    map[uint32]placement{},
 		newcomers: map[uint32]*newcomer{},
 	}
-	e := &embedding{snapshot: s, property: property, record: record, side: b.column, stored: func() ([]byte, error) { return s.Model(property) }}
-	b.site = &site{e, surround(s, record.Selection), method, sideNames(s, property), string(info.Provenance), p}
+	e := &embedding{snapshot: s, property: property, side: b.columns.side, stored: func() ([]byte, error) { return s.Model(property) }}
+	b.site = &site{e, &surroundings{s, record.Selection}, method, sideNames(s, property), string(info.Provenance), p}
 	for _, side := range b.sides {
 		if err := b.openColumn(side); err != nil {
 			return nil, err
@@ -56,22 +56,15 @@ func (b *batch) openColumn(side string) error {
 		property = b.property
 	}
 	info, err := b.VectorInfo(property)
-	holders := b.VectorSet(property)
 	b.vectors[side] = known
-	b.columns[side] = &column{property: property, metric: info.Metric, holders: func() *roaring.Bitmap { return holders }, vector: func(node uint32) ([]float32, error) {
+	has := func(node uint32) bool { return known[node] != nil || b.HasVector(node, property) }
+	b.columns[side] = &column{property: property, metric: info.Metric, has: has, vector: func(node uint32) ([]float32, error) {
 		if vector := known[node]; vector != nil {
 			return vector, nil
 		}
 		return b.Vector(property, node)
 	}}
 	return err
-}
-
-func (b *batch) column(side string) (*column, error) {
-	if c := b.columns[side]; c != nil {
-		return c, nil
-	}
-	return nil, fmt.Errorf("%w: the model has no side %q", kv.ErrNoVector, side)
 }
 
 // run places the nodes, in waves that spread from those with a vector. In a last wave, each that is tied to another
@@ -133,7 +126,7 @@ func (b *batch) readAhead(newcomers []*newcomer) error {
 		others = slices.AppendSeq(others, n.others)
 	}
 	slices.Sort(others)
-	return b.ScanVectors(b.property, roaring.And(roaring.BitmapOf(others...), b.main.holders()), func(node uint32, vector []float32) error {
+	return b.ScanVectors(b.property, roaring.BitmapOf(others...), func(node uint32, vector []float32) error {
 		b.vectors[""][node] = slices.Clone(vector)
 		return nil
 	})
@@ -159,7 +152,6 @@ func (b *batch) placeWave(ctx context.Context, threads int, wave []*newcomer) er
 		for _, side := range b.sides {
 			if placed[side] != nil {
 				b.vectors[side][wave[i].node] = placed[side]
-				b.columns[side].holders().Add(wave[i].node)
 			}
 		}
 	}

@@ -124,7 +124,7 @@ func newPatch(at *site, n *newcomer, ties []tie, hops int) (*patch, error) {
 			row := make([]tie, len(arcs))
 			for i := 0; i < len(arcs) && err == nil; i++ {
 				row[i].other = arcs[i].Node
-				row[i].weight, err = at.arcWeight(node, arcs[i])
+				row[i].weight, _, err = at.selection.ArcWeight(at.Snapshot, node, arcs[i])
 			}
 			if err != nil {
 				return nil, err

@@ -92,14 +92,14 @@ func (at *site) mean(side string, ties []tie) ([]float32, error) {
 	}
 	total := 0.0
 	for _, t := range ties {
-		if c.holders().Contains(t.other) {
+		if c.has(t.other) {
 			total += t.weight
 		}
 	}
 	var mean []float32
 	var length float32
 	for _, t := range ties {
-		if !c.holders().Contains(t.other) {
+		if !c.has(t.other) {
 			continue
 		}
 		vector, err := c.vector(t.other)

@@ -101,7 +101,6 @@ func newScorer(e *embedding, record *Provenance) (_ *Scorer, err error) {
 		return scorer, nil
 	}
 	if own := methodJudging(record.Method); own != nil {
-		e.record = record
 		scorer.judge, err = own.judge(e)
 	}
 	return scorer, err
@@ -158,7 +157,7 @@ func (sc *Scorer) ScoreNodes(nodes []uint32, edgeType string) (float32, error) {
 	}
 	e := sc.embedding
 	for _, node := range nodes {
-		if e.main.holders().Contains(node) {
+		if e.main.has(node) {
 			continue
 		}
 		_, err := e.main.vector(node)
@@ -173,7 +172,13 @@ func (sc *Scorer) ScoreNodes(nodes []uint32, edgeType string) (float32, error) {
 // byMetric is the judge of an embedding that is nothing but its vectors. Other judges embed it for what they share.
 type byMetric struct{ *embedding }
 
-func (b byMetric) score(nodes []uint32, _ string) (float32, error) { return b.main.closeness(nodes) }
+func (b byMetric) score(nodes []uint32, _ string) (float32, error) {
+	vectors, err := b.main.vectors(nodes)
+	if err != nil {
+		return 0, err
+	}
+	return b.main.closeness(vectors), nil
+}
 
 // meanOfPairs scores a hyperedge for a method that knows only pairs.
 func meanOfPairs(count int, score func(i, j int) float32) float32 {

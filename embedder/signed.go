@@ -94,7 +94,11 @@ func (s Signed) learn(ctx context.Context, j *job, all linalg.Sparse, without fo
 		given.EndRow()
 	}
 	got := given.Transposed()
-	tr, m := j.randomStart(given.Rows(), 1, s.Dim, tripletRows, float32(math.Sqrt(3/float64(s.Dim))))
+	tr := newTrainer(given.Rows(), s.Dim, tripletRows, j.threads)
+	m, err := j.randomStart(ctx, tr, given.Rows(), 1, s.Dim, float32(math.Sqrt(3/float64(s.Dim))))
+	if err != nil {
+		return nil, linalg.Dense{}, err
+	}
 	if m.learned = onAnArc(given); len(given.Columns) == 0 {
 		return m, linalg.Dense{}, nil
 	}
@@ -134,7 +138,7 @@ func (j *job) ratings(ctx context.Context) (linalg.Sparse, error) {
 			ratings.EndRow()
 		}
 	}
-	around, readsProperty, sawProperty := surround(j.snapshot, sel), false, false
+	sawEdge, sawWeight := false, false
 	err := j.snapshot.Arcs(g.Node(0), g.Node(uint32(g.Len()-1)), kv.Out, sel.Types, func(node uint32, arcs []kv.Arc) error {
 		from, selected := g.Vertex(node)
 		if !selected {
@@ -143,14 +147,11 @@ func (j *job) ratings(ctx context.Context) (linalg.Sparse, error) {
 		endRowsBefore(int(from))
 		for _, arc := range arcs {
 			if to, selected := g.Vertex(arc.Node); selected && to != from {
-				weight, err := around.weight(arc.Weight, func() (kv.Props, error) {
-					props, err := j.snapshot.EdgeProps(node, arc)
-					readsProperty, sawProperty = true, sawProperty || props[sel.Weight] != nil
-					return props, err
-				})
+				weight, lacking, err := sel.ArcWeight(j.snapshot, node, arc)
 				if err != nil {
 					return err
 				}
+				sawEdge, sawWeight = true, sawWeight || !lacking
 				sums[to], order = sums[to]+max(-heaviest, min(weight, heaviest)), append(order, to)
 			}
 		}
@@ -160,7 +161,7 @@ func (j *job) ratings(ctx context.Context) (linalg.Sparse, error) {
 	switch {
 	case err != nil:
 		return ratings, err
-	case readsProperty && !sawProperty:
+	case sawEdge && !sawWeight:
 		return ratings, refusal.Errorf("no selected edge has the property %q", sel.Weight)
 	case len(totals) == 0:
 		return ratings, refusal.Errorf("there are no edges to learn from: all are self-loops or weigh nothing")

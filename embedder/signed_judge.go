@@ -97,7 +97,7 @@ func (Signed) place(_ context.Context, at *site, n *newcomer) (placement, error)
 func scaledTies(ties []tie, in *column) (scaled []tie) {
 	heaviest := 0.0
 	for _, t := range ties {
-		if in.holders().Contains(t.other) {
+		if in.has(t.other) {
 			scaled, heaviest = append(scaled, t), max(heaviest, math.Abs(t.weight))
 		}
 	}

@@ -2,107 +2,110 @@ package embedder
 
 import (
 	"context"
-	"math"
+	"slices"
 
 	"github.com/tphakala/simd/f32"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/cairn/cairn/internal/linalg"
-	"github.com/cairn/cairn/internal/random"
+	"github.com/cairn/cairn/internal/progress"
+	"github.com/cairn/cairn/walkers"
 )
 
-// A smoother reduces attributes to a few columns and averages them over the graph. Its other fields are fitted by its
-// first use, on the whole graph.
-type smoother struct {
-	Basis        storedMatrix  `json:"basis"`
-	Hops         int           `json:"hops"`
-	ReducedMean  []float32     `json:"reduced_mean"`
-	SmoothedMean []float32     `json:"smoothed_mean"`
-	Stress       *storedMatrix `json:"stress"`
+// smooth twice moves each vector the given share of the way to the weighted mean of its neighbours' vectors, which
+// averages away the noise of sampling.
+func (m *model) smooth(ctx context.Context, graph *walkers.Graph, share float32) error {
+	if share == 0 {
+		return nil
+	}
+	spare := m.spare()
+	if err := m.mixInto(ctx, spare, graph, share); err != nil {
+		return err
+	}
+	return spare.mixInto(ctx, m, graph, share)
 }
 
-// smoothAttributes returns a fitted smoother, and what it makes of the attributes.
-func (j *job) smoothAttributes(ctx context.Context, a attributes, dim, hops int) (*smoother, linalg.Dense, error) {
-	basis, err := j.reduction(ctx, a.rows, dim)
+func (m *model) mixInto(ctx context.Context, mixed *model, graph *walkers.Graph, share float32) error {
+	if m.file != nil {
+		return m.mixFromDisk(ctx, mixed, graph, share)
+	}
+	all, err := m.block(0, len(m.learned), nil)
 	if err != nil {
-		return nil, linalg.Dense{}, err
+		return err
 	}
-	j.reclaim()
-	s := &smoother{Basis: storedMatrix{basis}, Hops: hops}
-	return s, s.apply(ctx, j.team(), a.rows, a.graph.Block(nil, 0, nil).Symmetric().Sparse), ctx.Err()
+	return graph.Scan(ctx, func(_ int, vertex uint32, neighbors walkers.Neighborhood) {
+		m.mix(mixed.row(vertex), vertex, neighbors, all, share)
+	})
 }
 
-// apply returns centred unit rows, unless ctx ends.
-func (s *smoother) apply(ctx context.Context, team linalg.Team, rows, spread linalg.Sparse) linalg.Dense {
-	reduced := linalg.NewDense(rows.Rows(), s.Basis.Cols)
-	team.MulSparse(reduced, rows, s.Basis.Dense)
-	team.Normalize(reduced)
-	center(team, reduced, &s.ReducedMean)
-
-	// 2X + ÂX + Â²X + …, by Horner's rule.
-	smoothed, next := reduced.Clone(), linalg.NewDense(reduced.Rows, reduced.Cols)
-	for hop := 0; hop < s.Hops && ctx.Err() == nil; hop++ {
-		team.MulSparse(next, spread, smoothed)
-		team.AddScaled(next, 1, reduced)
-		smoothed, next = next, smoothed
-	}
-	team.AddScaled(smoothed, 1, reduced)
-	team.Normalize(smoothed)
-	center(team, smoothed, &s.SmoothedMean)
-
-	if s.Stress == nil {
-		s.Stress = &storedMatrix{stressing(team.Gram(smoothed, smoothed))}
-	}
-	team.Transform(smoothed, s.Stress.Dense)
-	team.Normalize(smoothed)
-	return smoothed
-}
-
-// center subtracts a mean from each row. If there is none yet, it is that of the rows.
-func center(team linalg.Team, m linalg.Dense, mean *[]float32) {
-	if *mean == nil {
-		*mean = team.ColumnSums(m)
-		f32.Scale(*mean, *mean, 1/float32(m.Rows))
-	}
-	team.EachRow(m.Rows, func(row int) { f32.Sub(m.At(row), m.At(row), *mean) })
-}
-
-// reduction returns the map from features to their leading directions. Rare features count a little more.
-func (j *job) reduction(ctx context.Context, rows linalg.Sparse, rank int) (linalg.Dense, error) {
-	weights := make([]float32, rows.Cols)
-	for _, column := range rows.Columns {
-		weights[column]++
-	}
-	for column, holders := range weights {
-		weights[column] = float32(math.Sqrt(1 + math.Log(float64(rows.Rows())/float64(max(holders, 1)))))
-	}
-	weighted := rows.Mapped(func(_ int, column uint32, value float32) float32 { return value * weights[column] })
-	for row := range weighted.Rows() {
-		_, values := weighted.Row(row)
-		linalg.Normalize(values)
-	}
-	const iterations = 3
-	basis, _, err := j.team().RightSingular(ctx, weighted, rank, iterations, random.New(j.seed, initStream, 1))
-	for column := range basis.Rows {
-		for k := range basis.At(column) {
-			basis.At(column)[k] *= weights[column]
+// mixFromDisk scans the graph once for each stretch of the vectors that fits in memory.
+func (m *model) mixFromDisk(ctx context.Context, mixed *model, graph *walkers.Graph, share float32) error {
+	m.job.reclaim()
+	var room []float32
+	stretch := 2 * shelfRows(int64(len(m.learned)), m.job.partitions)
+	meter := progress.Start(m.job.progress, "smoothing", (len(m.learned)+stretch-1)/stretch*len(m.learned))
+	for first := 0; first < len(m.learned); first += stretch {
+		sources, err := m.block(first, min(first+stretch, len(m.learned)), &room)
+		if err != nil {
+			return err
+		}
+		err = mixed.edit(ctx, m.job, func(_ int, b block) error {
+			defer meter.Add(int(b.end - b.first))
+			return graph.ScanRange(ctx, b.first, b.end, func(vertex uint32, neighbors walkers.Neighborhood) error {
+				m.mix(b.row(vertex), vertex, neighbors, sources, share)
+				return nil
+			})
+		})
+		if err != nil {
+			return err
 		}
 	}
-	return basis, err
+	return nil
 }
 
-// stressing returns the map that stretches each principal direction by the root of its spread, given their Gram
-// matrix. The directions that survive averaging over the graph are those that neighbours agree on.
-func stressing(gram linalg.Dense) linalg.Dense {
-	var eigen mat.EigenSym
-	var vectors mat.Dense
-	if !eigen.Factorize(mat.NewSymDense(gram.Rows, gram.Gonum().RawMatrix().Data), true) {
-		return linalg.NewDense(gram.Rows, gram.Rows) // Only for what is not finite, which training then reports.
+// mix adds to a vertex's smoothed vector the terms that come from sources. The first stretch starts the sum.
+func (m *model) mix(to []float32, vertex uint32, neighbors walkers.Neighborhood, sources block, share float32) {
+	if sources.first == 0 {
+		clear(to)
 	}
-	eigen.VectorsTo(&vectors)
-	variances := eigen.Values(nil)
-	vectors.Apply(func(_, k int, entry float64) float64 {
-		return entry * math.Pow(max(variances[k], 0)/max(variances[len(variances)-1], 1e-30), 0.25)
-	}, &vectors)
-	return linalg.FromGonum(&vectors)
+	from, _ := slices.BinarySearch(neighbors.Vertices, sources.first)
+	end, _ := slices.BinarySearch(neighbors.Vertices, sources.end)
+	if from == end && !sources.has(vertex) {
+		return
+	}
+	const ahead = 8 // rows
+	for _, neighbor := range neighbors.Vertices[from:min(from+ahead, end)] {
+		sources.prefetch(neighbor)
+	}
+	total := 0.0
+	for i, neighbor := range neighbors.Vertices {
+		if m.learned[neighbor] {
+			total += float64(neighbors.Weight(i))
+		}
+	}
+	if total == 0 {
+		share = 0
+	}
+	if sources.has(vertex) {
+		f32.AddScaled(to, 1-share, sources.row(vertex))
+	}
+	for i := from; i < end; i++ {
+		if i+ahead < end {
+			sources.prefetch(neighbors.Vertices[i+ahead])
+		}
+		if neighbor := neighbors.Vertices[i]; m.learned[neighbor] {
+			f32.AddScaled(to, share*float32(float64(neighbors.Weight(i))/total), sources.row(neighbor))
+		}
+	}
+}
+
+// smoothedOver is [model.smooth] over a matrix of transitions in place of the graph. It leaves the model as it is.
+func (m *model) smoothedOver(team linalg.Team, step linalg.Sparse, share float32) linalg.Dense {
+	vectors, means := linalg.NewDense(step.Rows(), m.dim), linalg.NewDense(step.Rows(), m.dim)
+	team.EachRow(step.Rows(), func(row int) { copy(vectors.At(row), m.row(uint32(row))) })
+	for range 2 {
+		team.MulSparse(means, step, vectors)
+		team.AddScaled(means, -1, vectors)
+		team.AddScaled(vectors, share, means)
+	}
+	return vectors
 }

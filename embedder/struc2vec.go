@@ -5,8 +5,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/tphakala/simd/f32"
-
 	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/roles"
 	"github.com/cairn/cairn/walkers"
@@ -71,14 +69,7 @@ func (s Struc2Vec) embed(ctx context.Context, j *job) (*model, error) {
 		return m, err
 	}
 	// The neighbours to smooth over are those in role.
-	vectors, means := linalg.NewDense(steps.Rows(), s.Dim), linalg.NewDense(steps.Rows(), s.Dim)
-	j.team().EachRow(steps.Rows(), func(vertex int) { copy(vectors.At(vertex), m.row(uint32(vertex))) })
-	steps = transitions(steps)
-	for range 2 {
-		j.team().MulSparse(means, steps, vectors)
-		f32.Scale(vectors.Data, vectors.Data, 1-float32(*s.Smoothing))
-		j.team().AddScaled(vectors, float32(*s.Smoothing), means)
-	}
+	vectors := m.smoothedOver(j.team(), transitions(steps), float32(*s.Smoothing))
 	m.data, m.stride = vectors.Data, vectors.Stride
 	return m, nil
 }

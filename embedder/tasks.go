@@ -2,22 +2,20 @@ package embedder
 
 import (
 	"context"
+	"math"
 
-	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/progress"
-	"github.com/cairn/cairn/internal/random"
 )
 
-// randomStart returns a trainer with the given number of rows for each of count vertices, and the model that is the
-// first row of each, filled evenly from −size to size.
-func (j *job) randomStart(count, rowsEach, dim, taskRows int, size float32) (*trainer, *model) {
-	tr := newTrainer(rowsEach*count, dim, taskRows, j.threads)
-	m := &model{dim: dim, data: tr.table.Data, stride: rowsEach * tr.table.Stride, learned: make([]bool, count)}
-	j.team().EachRow(count, func(row int) {
-		linalg.Randomize(m.row(uint32(row)), size, random.New(j.seed, initStream, uint64(row)))
-	})
-	return tr, m
+// randomStart returns the model that is the first of each vertex's rows in a trainer, filled evenly from −size to size.
+// All other rows stay zero.
+func (j *job) randomStart(ctx context.Context, tr *trainer, vertices, rowsEach, dim int, size float32) (*model, error) {
+	m := &model{dim: dim, data: tr.table.Data, stride: rowsEach * tr.table.Stride, learned: make([]bool, vertices)}
+	return m, m.randomize(ctx, j, size)
 }
+
+// startSize gives a random center a length of about 0.4.
+func startSize(dim int) float32 { return 0.7 / float32(math.Sqrt(float64(dim))) }
 
 // runTasks trains what is left of total tasks, and keeps *first at the number of those before the batch being drawn.
 func (s *stage) runTasks(ctx context.Context, tr *trainer, goal objective, name string, first *int64, total int64) (err error) {

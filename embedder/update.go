@@ -83,9 +83,9 @@ func (u *updater) placeSome(ctx context.Context, d *kv.Draft, todo *roaring.Bitm
 		return err
 	}
 	if !u.refresh {
-		todo.AndNot(b.main.holders())
+		todo.AndNot(d.VectorSet(u.property))
 	}
-	todo.And(b.selected)
+	todo.And(b.selected())
 	nodes := make([]uint32, min(u.batchSize(d.Snapshot), int(todo.GetCardinality())))
 	todo.ManyIterator().NextMany(nodes)
 	todo.AndNot(roaring.BitmapOf(nodes...))
@@ -125,7 +125,7 @@ func placeAgain(ctx context.Context, tx *kv.Tx, property string, nodes *roaring.
 	if err != nil {
 		return err
 	}
-	if err := b.run(ctx, 1, roaring.And(nodes, b.selected).ToArray()); errors.Is(err, kv.ErrInvalid) {
+	if err := b.run(ctx, 1, roaring.And(nodes, b.selected()).ToArray()); errors.Is(err, kv.ErrInvalid) {
 		return nil // One bad edge must not cost a finished training. The next update reports it.
 	} else if err != nil {
 		return err

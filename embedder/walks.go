@@ -3,7 +3,6 @@ package embedder
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/tphakala/simd/f32"
 
@@ -26,15 +25,12 @@ type walkGoal interface {
 func centerRow(vertex uint32) uint32  { return 2 * vertex }
 func contextRow(vertex uint32) uint32 { return 2*vertex + 1 }
 
-// startLength/√3 is the length of the random vectors that training starts from.
-const startLength = 0.7
-
 // newTraining returns a trainer with a center and a context row for each vertex, and the model that is its random
 // centers. The rows of one more vertex, after the last, are for what an objective learns of the whole graph.
 func newTraining(ctx context.Context, j *job, dim, taskRows int) (*trainer, *model, error) {
 	tr := newTrainer(2*(j.graph.Len()+1), dim, taskRows, j.threads)
-	m := &model{dim: dim, data: tr.table.Data, stride: 2 * tr.table.Stride, learned: make([]bool, j.graph.Len())}
-	return tr, m, m.randomize(ctx, j, startLength/float32(math.Sqrt(float64(dim))))
+	m, err := j.randomStart(ctx, tr, j.graph.Len(), 2, dim, startSize(dim))
+	return tr, m, err
 }
 
 // addContexts adds to each vector of a model from [newTraining] its context: they are two noisy estimates of one place.

@@ -7,6 +7,11 @@ import "time"
 // HasLabel reports whether the node with the given number has a label. It reads nothing from disk.
 func (s *Snapshot) HasLabel(node uint32, label string) bool { return s.labelled(label).Contains(node) }
 
+// HasVector reports whether the node with the given number has a vector in property. It reads nothing from disk.
+func (s *Snapshot) HasVector(node uint32, property string) bool {
+	return s.state.set(spaceSet(s.state.catalog.Columns[property].Space)).Contains(node)
+}
+
 // CountLabel returns how many nodes have a label. It reads nothing from disk.
 func (s *Snapshot) CountLabel(label string) int64 { return int64(s.labelled(label).GetCardinality()) }
 

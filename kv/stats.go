@@ -1,5 +1,7 @@
 package kv
 
+import "maps"
+
 // Stats counts what a database holds. The nodes and edges that stand for hyperedges count only as Hyperedges.
 type Stats struct {
 	Version    uint64                 `json:"version"`
@@ -51,6 +53,15 @@ func (s *Snapshot) Stats() Stats {
 		stats.Vectors[property] = counts
 	}
 	return stats
+}
+
+// StoredTypes is Types, and [MemberType] with the count of hyperedges if there are any.
+func (s Stats) StoredTypes() map[string]int64 {
+	types := map[string]int64{}
+	if maps.Copy(types, s.Types); s.Hyperedges > 0 {
+		types[MemberType] = s.Hyperedges
+	}
+	return types
 }
 
 func countNames(among names, count func(uint16) int64) map[string]int64 {

@@ -6,6 +6,6 @@
 //
 // Every walk has a random stream of its own, so a seed gives the same walks whatever the threads and the memory.
 //
-// [Graph.Matrix] and [Layered] speak in an internal matrix type. They, [Graph.Layers], [Graph.Along], [Graph.Limit]
-// and [Graph.Release] are exported for package embedder.
+// [Graph.Matrix] and [Layered] speak in an internal matrix type. They, [Graph.Layers], [Graph.Along], [Graph.Limit],
+// [Graph.Release] and the methods of [Selection] and [Metapaths] are exported for package embedder.
 package walkers

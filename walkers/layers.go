@@ -37,7 +37,7 @@ type Layers struct {
 // Layers reads the graph's layers, which share its memory. They are valid until it is closed, or walked by another
 // rule that reads the snapshot. Their plain walks are those of [PerType].
 func (g *Graph) Layers(ctx context.Context) (Layers, error) {
-	types := slices.DeleteFunc(slices.Sorted(maps.Keys(edgeTypes(g.snapshot))), func(typ string) bool { return !g.selection.hasType(typ) })
+	types := slices.DeleteFunc(slices.Sorted(maps.Keys(g.snapshot.Stats().StoredTypes())), func(typ string) bool { return !g.selection.hasType(typ) })
 	if len(types) > MaxTypes {
 		return Layers{}, refusal.Errorf("there are %d edge types; choose at most %d", len(types), MaxTypes)
 	}

@@ -63,7 +63,7 @@ func (r *reader) timeOf(owner uint32, arc kv.Arc) (seconds float64, has bool, er
 	case float64:
 		return value, true, nil
 	default:
-		return 0, false, r.refuse(owner, arc, fmt.Sprintf("has %q = %.40v, which is neither a time nor a number", g.clock, value))
+		return 0, false, refuseArc(g.snapshot, owner, arc, fmt.Sprintf("has %q = %.40v, which is neither a time nor a number", g.clock, value))
 	}
 }
 

@@ -17,14 +17,11 @@ const (
 )
 
 func (s Source) fitStructure(ctx context.Context) (Block, error) {
-	stats, types := s.Snapshot.Stats(), slices.Clone(s.Types)
-	if stats.Hyperedges > 0 {
-		stats.Types[kv.MemberType] = stats.Hyperedges
-	}
+	edges, types := s.Snapshot.Stats().StoredTypes(), slices.Clone(s.Types)
 	if len(types) == 0 {
-		types = slices.Collect(maps.Keys(stats.Types))
+		types = slices.Collect(maps.Keys(edges))
 	}
-	slices.SortFunc(types, func(a, b string) int { return cmp.Or(cmp.Compare(stats.Types[b], stats.Types[a]), cmp.Compare(a, b)) })
+	slices.SortFunc(types, func(a, b string) int { return cmp.Or(cmp.Compare(edges[b], edges[a]), cmp.Compare(a, b)) })
 	types = types[:min(len(types), maxTypes)]
 	seen := make([][]float64, perType*len(types))
 	err := s.structure(ctx, types, func(_ int, counts []float64) {
