@@ -87,7 +87,7 @@ func (tx *Tx) commit(unlock func()) error {
 	if err := tx.settleAll(); err != nil {
 		return err
 	}
-	if tx.batch.Empty() && tx.change.catalog == tx.change.base.catalog && db.current.Load() == db.head {
+	if tx.batch.Empty() && len(tx.change.edited) == 0 && tx.change.catalog == tx.change.base.catalog && db.current.Load() == db.head {
 		return nil
 	}
 	if err := tx.change.seal(tx.Snapshot, tx.sink); err != nil {

@@ -115,3 +115,32 @@ func TestNewIndexesAreNotWritesToADraft(t *testing.T) {
 	must(t, <-done)
 	wantEqual(t, "vectors", read(t, db, vectorsByID), map[string]float32{"a": 4, "b": 4})
 }
+
+func TestMarksAreCommittedByThemselvesAndNeverAfterTheEnd(t *testing.T) {
+	db := openTest(t)
+	addEdges(t, db, Edge{From: "ana", To: "dune"})
+	must(t, db.Draft(background, "v", func(d *Draft) error {
+		vectors := Vectors{Nodes: []uint32{0, 1}, Dim: 1, Data: []float32{1, 2}}
+		return d.SetVectors(background, VectorInfo{Dim: 1, Provenance: []byte("{}")}, vectors, nil)
+	}))
+	var ended *Tx
+	must(t, db.Update(func(tx *Tx) error {
+		ended = tx
+		return tx.MarkRewired("v", tx.NodeSet())
+	}))
+	wantError(t, ended.MarkPlaced("v", ended.NodeSet()), ErrClosed)
+	wantError(t, ended.MarkRewired("v", ended.NodeSet()), ErrClosed)
+	wantEqual(t, "stale vectors", stats(t, db).Vectors["v"].Stale, 2)
+}
+
+func TestALoaderChangesNothingAfterItsLoad(t *testing.T) {
+	db := openTest(t)
+	var ended *Loader
+	_, err := db.Load(background, LoadOptions{}, func(l *Loader) error {
+		ended = l
+		return l.PutNode(Node{ID: "ana", Props: Props{"v": []float32{1}}})
+	})
+	must(t, err)
+	ended.DropIndex("v")
+	wantEqual(t, "indexes", stats(t, db).Indexes, []string{"v"})
+}

@@ -36,7 +36,10 @@ func (l *Loader) addKeyedEdge(edge Edge, key string) error {
 	if err != nil {
 		return err
 	}
-	value := fmt.Sprint(edge.Props[key]) // As text, since a file does not tell 7 from "7".
+	value, err := keyText(edge.Props[key])
+	if err != nil {
+		return fmt.Errorf("edge %.80q → %.80q: property %q: %w", edge.From, edge.To, key, err)
+	}
 	stored := keys[value]
 	switch {
 	case stored.isLoaded:
@@ -62,6 +65,16 @@ func (l *Loader) addKeyedEdge(edge Edge, key string) error {
 	}
 	l.rows.add(from, &arc, props)
 	return nil
+}
+
+// keyText is a key as it would be read back. Keys are compared as text, since a file does not tell 7 from "7".
+func keyText(key any) (_ string, err error) {
+	switch key.(type) {
+	case string, int64:
+	default:
+		key, err = Canonical(key)
+	}
+	return fmt.Sprint(key), err
 }
 
 func (l *Loader) putKey(keys map[string]keyedEdge, value string, edge keyedEdge) error {

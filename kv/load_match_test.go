@@ -160,3 +160,16 @@ func TestKeysFollowAnEdgeAndMustBeUnique(t *testing.T) {
 	_, err = loadKeyed(order(1, "dune", 5))
 	wantError(t, err, ErrInvalid)
 }
+
+func TestAKeyMatchesItsStoredForm(t *testing.T) {
+	for _, key := range []any{time.Unix(5, 0).In(time.FixedZone("east", 3600)), float32(0.1), time.Second} {
+		db := openTest(t)
+		for _, want := range []Counts{{Added: 1}, {Unchanged: 1}} {
+			report, err := db.Load(background, LoadOptions{}, func(l *Loader) error {
+				return l.AddKeyedEdge(Edge{From: "ana", To: "dune", Props: Props{"order": key}}, "order")
+			})
+			must(t, err)
+			wantEqual(t, fmt.Sprintf("edges with a %T for a key", key), report.Edges, want)
+		}
+	}
+}

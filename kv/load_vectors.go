@@ -104,7 +104,11 @@ func (v loadedVectors) Rows(from, to int, room *[]float32) ([]float32, error) {
 }
 
 // DropIndex is as [Tx.DropIndex].
-func (l *Loader) DropIndex(property string) { l.change.dropIndex(property) }
+func (l *Loader) DropIndex(property string) {
+	if l.ready() == nil {
+		l.change.dropIndex(property)
+	}
+}
 
 // SetIndex replaces the index over a property with one that describes the load so far.
 func (l *Loader) SetIndex(property string, build IndexBuilder) error {

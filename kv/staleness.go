@@ -1,6 +1,10 @@
 package kv
 
-import "github.com/RoaringBitmap/roaring/v2"
+import (
+	"cmp"
+
+	"github.com/RoaringBitmap/roaring/v2"
+)
 
 // An embedding ages as edges change. So for each trained vector property, every write notes the nodes at the ends of
 // the edges that it touches.
@@ -20,7 +24,7 @@ func (s *Snapshot) Rewired(property string) *roaring.Bitmap {
 // MarkPlaced records that the vectors of nodes in property have just been made from its model and their present edges.
 func (tx *Tx) MarkPlaced(property string, nodes *roaring.Bitmap) error {
 	column, err := tx.column(property)
-	if err != nil {
+	if err := cmp.Or(tx.ready(), err); err != nil {
 		return err
 	}
 	c := tx.change
@@ -30,13 +34,13 @@ func (tx *Tx) MarkPlaced(property string, nodes *roaring.Bitmap) error {
 	if c.written[property] != nil {
 		c.placed[property] = roaring.Or(c.placedIn(property), nodes)
 	}
-	return tx.ready()
+	return nil
 }
 
 // MarkRewired undoes [Tx.MarkPlaced], for nodes that were placed by edges that have changed since.
 func (tx *Tx) MarkRewired(property string, nodes *roaring.Bitmap) error {
 	column, err := tx.column(property)
-	if err == nil && column.trained() && !nodes.IsEmpty() {
+	if err = cmp.Or(tx.ready(), err); err == nil && column.trained() && !nodes.IsEmpty() {
 		tx.change.editSet(rewiredSet(column.Space)).Or(nodes)
 	}
 	return err
