@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"math"
 	"time"
 
 	"github.com/cairn/cairn/internal/memory"
@@ -41,6 +42,7 @@ type checkpointNote struct {
 	// Training is all that decides the result, but for the graph.
 	Training   string `json:"training"`
 	EdgeWrites uint64 `json:"edge_writes"` // when the first attempt began
+	Arcs       int64  `json:"arcs"`        // then too; labels that change the selection write no edge
 	Vertices   int    `json:"vertices"`
 	Done       int64  `json:"done"`
 	Total      int64  `json:"total"`
@@ -97,15 +99,15 @@ func (j *job) newStage(ctx context.Context, total int64, tables ...rowStore) (*s
 		return s, nil
 	}
 	s.tables, s.part, s.note, s.due = tables, k.stages, k.note, time.Now().Add(k.interval)
-	s.note.Vertices, s.note.Total = j.graph.Len(), total
+	s.note.Arcs, s.note.Vertices, s.note.Total = j.graph.Arcs(), j.graph.Len(), total
 	k.stages++
 	var saved checkpointNote
 	wanted := func(note json.RawMessage) bool {
 		return json.Unmarshal(note, &saved) == nil && saved.Training == s.note.Training &&
-			float64(s.note.EdgeWrites-saved.EdgeWrites) <= staleShare*float64(j.graph.Arcs())/2
+			max(2*float64(s.note.EdgeWrites-saved.EdgeWrites), math.Abs(float64(s.note.Arcs-saved.Arcs))) <= staleShare*float64(s.note.Arcs)
 	}
 	return s, k.draft.ReadCheckpoint(s.part, wanted, func(body *io.SectionReader) error {
-		k.resumed, s.note.EdgeWrites, s.resumeAt = true, saved.EdgeWrites, saved.Done
+		k.resumed, s.note.EdgeWrites, s.note.Arcs, s.resumeAt = true, saved.EdgeWrites, saved.Arcs, saved.Done
 		return s.restore(ctx, body, saved.Vertices)
 	})
 }

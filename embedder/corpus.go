@@ -25,8 +25,11 @@ func MakesWalks(method Method) bool {
 	return plans || plansForGraph
 }
 
-// Walks returns the walks that a method trains on. The caller must close them.
+// Walks returns the walks that a method trains on. A nil method means [DeepWalk]. The caller must close them.
 func Walks(ctx context.Context, s *kv.Snapshot, resources walkers.Resources, method Method, selection walkers.Selection, seed uint64) (*walkers.Corpus, error) {
+	if method == nil {
+		method = methods[0]
+	}
 	method, _, err := resolve(method, nil)
 	if err != nil {
 		return nil, err

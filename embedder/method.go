@@ -63,7 +63,7 @@ func NewMethod(name string, settings map[string]any) (Method, error) {
 
 // SettingNames lists the settings that a method takes.
 func SettingNames(method Method) (names []string) {
-	for field := range reflect.TypeOf(method).Fields() {
+	for field := range reflect.TypeOf(method.defaults()).Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		names = append(names, name)
 	}

@@ -189,6 +189,25 @@ func TestACheckpointServesOnlyTheSameTrainingOnNearlyTheSameGraph(t *testing.T) 
 	}
 }
 
+func TestACheckpointDoesNotServeASelectionThatLabelsHaveChanged(t *testing.T) {
+	db := testgraph.Open(t, nil, testgraph.Communities(5, 100, 5, 0.02))
+	label := func(nodes int) {
+		testgraph.Must(t, db.Update(func(tx *kv.Tx) (err error) {
+			for node := 0; node < nodes && err == nil; node++ {
+				err = tx.PutNode(kv.Node{ID: fmt.Sprint(node), Labels: []string{"User"}})
+			}
+			return err
+		}))
+	}
+	method, options := DeepWalk{Dim: 8, Walks: 3, Length: 20}, []Option{Labels("User"), inPartitions(2)}
+	label(250)
+	interrupt(t, db, method, options...)
+	label(500)
+	report, err := tryEmbed(t, db, method, options...)
+	testgraph.Must(t, err)
+	testgraph.Equal(t, "resumed", report.Resumed, false)
+}
+
 func BenchmarkQuarterBudget(b *testing.B) {
 	db := testgraph.Open(b, nil, testgraph.Communities(2000, 100, 10, 0.2))
 	for _, method := range []Method{DeepWalk{Walks: 1}, LINE{Samples: 200}} {

@@ -256,3 +256,13 @@ func BenchmarkWalkKinds(b *testing.B) {
 		})
 	}
 }
+
+func TestAMethodMayBeNilOrAPointer(t *testing.T) {
+	testgraph.Equal(t, "settings", SettingNames(&LINE{}), SettingNames(LINE{}))
+	testgraph.Must(t, testgraph.Open(t, nil, testgraph.Edges("a>b")).View(func(s *kv.Snapshot) error {
+		corpus, err := Walks(t.Context(), s, walkers.Resources{}, nil, walkers.Selection{}, 0)
+		testgraph.Must(t, err)
+		testgraph.Equal(t, "walks", corpus.Len(), 2*walkers.DefaultWalks)
+		return corpus.Close()
+	}))
+}

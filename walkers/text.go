@@ -9,7 +9,8 @@ import (
 
 // A TextLayout says how to write a walk as a line of text.
 type TextLayout struct {
-	// Spell gives the text for an id, or says why there is none. It is called once for each vertex.
+	// Spell gives the text for an id, or says why there is none. It is called once for each vertex. Nil writes
+	// ids as they are.
 	Spell                       func(id string) (string, error)
 	LineStart, Between, LineEnd string
 }
@@ -17,6 +18,9 @@ type TextLayout struct {
 // WriteText writes a line for each walk, in order.
 func (c *Corpus) WriteText(ctx context.Context, w io.Writer, layout TextLayout) error {
 	g := c.graph
+	if layout.Spell == nil {
+		layout.Spell = func(id string) (string, error) { return id, nil }
+	}
 	// The spellings lie end to end, since a string apiece would cost a second cache miss at every step.
 	var spellings []byte
 	ends, failures := make([]int, g.Len()+1), map[uint32]error{}

@@ -96,3 +96,12 @@ func TestWalksSeeTheirSnapshotAndStopWhenCancelled(t *testing.T) {
 		testgraph.Fails(t, last, context.Canceled)
 	})
 }
+
+func TestTextHasTheIDsThemselvesByDefault(t *testing.T) {
+	db := testgraph.Open(t, nil, testgraph.Edges("a>b"))
+	withCorpus(t, db, Selection{Direction: kv.Out}, Resources{}, Plan{Walks: 2}, func(c *Corpus) {
+		var text strings.Builder
+		testgraph.Must(t, c.WriteText(t.Context(), &text, TextLayout{Between: " ", LineEnd: "\n"}))
+		testgraph.Equal(t, "text", text.String(), "a b\na b\n")
+	})
+}
