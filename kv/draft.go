@@ -71,7 +71,13 @@ func (db *DB) Draft(ctx context.Context, property string, prepare func(*Draft) e
 	if err != nil || d.column == nil && d.index == nil && d.finish == nil {
 		return err
 	}
-	return db.update(ctx, func(tx *Tx) error { return d.publish(ctx, tx) })
+	return db.update(ctx, func(tx *Tx) error {
+		err := d.publish(ctx, tx)
+		if err != nil {
+			d.discard()
+		}
+		return err
+	})
 }
 
 // hear tells the draft of a change that has been applied.
@@ -165,6 +171,24 @@ func (d *Draft) publish(ctx context.Context, tx *Tx) error {
 		return err
 	}
 	return d.finish(tx, d.meanwhile)
+}
+
+// discard frees what a failed publish may have ingested. It is for the holder of the writer's token.
+func (d *Draft) discard() {
+	var spaces []uint32
+	for _, part := range append([]*Draft{d}, d.sides...) {
+		if part.column != nil {
+			spaces = append(spaces, part.column.Space)
+		}
+		if part.index != nil {
+			spaces = append(spaces, part.index.Space)
+		}
+	}
+	if db := d.db; db.gate.enter() == nil { // Otherwise the next opening does it.
+		defer db.gate.leave()
+		db.guard(func() error { return deleteSpaces(db.store, spaces) })
+		db.reclaimLater(spaces)
+	}
 }
 
 func (d *Draft) publishIndex(ctx context.Context, tx *Tx) error {

@@ -144,3 +144,14 @@ func TestALoaderChangesNothingAfterItsLoad(t *testing.T) {
 	ended.DropIndex("v")
 	wantEqual(t, "indexes", stats(t, db).Indexes, []string{"v"})
 }
+
+func TestADraftThatFailsAtItsCommitLeavesNoRecords(t *testing.T) {
+	db := openTest(t)
+	addEdges(t, db, Edge{From: "ana", To: "dune"})
+	wantError(t, db.Draft(background, "v", func(d *Draft) error {
+		d.AtCommit(func(*Tx, Meanwhile) error { return ErrConflict })
+		return errors.Join(constantVectors(d, 1), d.SetIndex(oneRecord), constantVectors(d.Side("v_side"), 2))
+	}), ErrConflict)
+	addEdges(t, db, Edge{From: "ana", To: "emma"}) // A version from after the draft.
+	wantEqual(t, "records", countKeys(t, db, spacePrefix), 0)
+}
