@@ -13,9 +13,6 @@ import (
 // Structure stands, among a method's Features, for a node's counts and weight sums by edge type and direction.
 const Structure = features.Structure
 
-// importedFeatures is the property that an import of feature files fills.
-const importedFeatures = "features"
-
 // attributes is what the encoder methods start from.
 type attributes struct {
 	rows     linalg.Sparse
@@ -31,9 +28,8 @@ func (j *job) attributes(ctx context.Context, properties []string) (a attributes
 		source.Nodes[vertex] = j.graph.Node(uint32(vertex))
 	}
 	if len(properties) == 0 {
-		properties = []string{Structure}
-		if j.snapshot.Stats().Properties[importedFeatures] > 0 || j.snapshot.HasVectors(importedFeatures) {
-			properties = []string{importedFeatures}
+		if properties = features.Imported(j.snapshot); properties == nil {
+			properties = []string{Structure}
 		}
 	}
 	for _, property := range properties {

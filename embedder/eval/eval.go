@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/cairn/cairn/internal/features"
 	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/parallel"
 	"github.com/cairn/cairn/internal/refusal"
@@ -69,16 +70,14 @@ func Run(ctx context.Context, s *kv.Snapshot, task Task, options Options) (Resul
 	if st.candidates, err = candidatesOf(s, options.Embeddings, options.Sweep); err != nil {
 		return Result{}, err
 	}
-	if st.Features == nil && (s.Stats().Properties[defaultFeatures] > 0 || s.HasVectors(defaultFeatures)) {
-		st.Features = []string{defaultFeatures}
+	if st.Features == nil {
+		st.Features = features.Imported(s)
 	}
 	if err := task.run(ctx, st); err != nil {
 		return Result{}, err
 	}
 	return st.result(), nil
 }
-
-const defaultFeatures = "features"
 
 // The purposes for which random streams are drawn from the seed.
 const (

@@ -19,6 +19,15 @@ import (
 // Structure stands, in place of a property's name, for a node's counts and weight sums by edge type and direction.
 const Structure = "_structure"
 
+// Imported lists the property that an import of feature files fills, or is nil if no node has it.
+func Imported(s *kv.Snapshot) []string {
+	const property = "features"
+	if s.Stats().Properties[property] > 0 || s.HasVectors(property) {
+		return []string{property}
+	}
+	return nil
+}
+
 // An Encoding is all that is needed to give another node its row.
 type Encoding struct {
 	Blocks []Block `json:"blocks"`
