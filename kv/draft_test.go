@@ -34,9 +34,9 @@ func journal(s *Snapshot) ([]uint32, error) {
 	return index.Journal, nil
 }
 
-func countKeys(t *testing.T, db *DB, prefix byte) (count int) {
+func countSpaceKeys(t *testing.T, db *DB) (count int) {
 	t.Helper()
-	must(t, (&Snapshot{db: db, records: db.store}).scan(kindSpan(prefix), func(_, _ []byte) error { count++; return nil }))
+	must(t, (&Snapshot{db: db, records: db.store}).scan(kindSpan(spacePrefix), func(_, _ []byte) error { count++; return nil }))
 	return count
 }
 
@@ -57,7 +57,7 @@ func TestDraftRespectsWritesThatCameMeanwhile(t *testing.T) {
 		return err
 	}))
 	wantEqual(t, "new vectors", read(t, db, vectorsByID), map[string]float32{"kept": 2, "set": 9})
-	wantEqual(t, "records in spaces", countKeys(t, db, spacePrefix), 3)
+	wantEqual(t, "records in spaces", countSpaceKeys(t, db), 3)
 
 	must(t, db.Update(func(tx *Tx) error { return tx.SetProps("set", Props{"v": []float32{8}, "other": 1}) }))
 	must(t, db.Update(func(tx *Tx) error { return tx.SetProps("kept", Props{"other": 1}) }))
@@ -83,9 +83,9 @@ func TestSpacesWithoutAnOwnerGoOnOpening(t *testing.T) {
 	wantError(t, db.Draft(background, "v", func(d *Draft) error {
 		return errors.Join(constantVectors(d, 1), d.stage.ingest(background), errCrash)
 	}), errCrash)
-	wantEqual(t, "records in spaces", countKeys(t, db, spacePrefix), 2)
+	wantEqual(t, "records in spaces", countSpaceKeys(t, db), 2)
 	must(t, db.Close())
-	wantEqual(t, "records in spaces after reopening", countKeys(t, openOn(t, disk), spacePrefix), 0)
+	wantEqual(t, "records in spaces after reopening", countSpaceKeys(t, openOn(t, disk)), 0)
 }
 
 func TestNewIndexesAreNotWritesToADraft(t *testing.T) {
@@ -152,6 +152,5 @@ func TestADraftThatFailsAtItsCommitLeavesNoRecords(t *testing.T) {
 		d.AtCommit(func(*Tx, Meanwhile) error { return ErrConflict })
 		return errors.Join(constantVectors(d, 1), d.SetIndex(oneRecord), constantVectors(d.Side("v_side"), 2))
 	}), ErrConflict)
-	addEdges(t, db, Edge{From: "ana", To: "emma"}) // A version from after the draft.
-	wantEqual(t, "records", countKeys(t, db, spacePrefix), 0)
+	wantEqual(t, "records", countSpaceKeys(t, db), 0)
 }

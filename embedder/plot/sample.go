@@ -94,7 +94,7 @@ func (m Map) reduceFeatures(ctx context.Context, s *kv.Snapshot, team linalg.Tea
 	if err != nil {
 		return nil, err
 	}
-	encoded, _, err := features.Encode(ctx, s, chosen.nodes, m.Features)
+	encoded, _, err := features.Source{Snapshot: s, Nodes: chosen.nodes}.Encode(ctx, m.Features)
 	if err != nil {
 		return nil, err
 	}

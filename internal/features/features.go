@@ -89,11 +89,6 @@ func (e Encoding) Columns() (columns int) {
 	return columns
 }
 
-// Encode is [Source.Encode] with all edges.
-func Encode(ctx context.Context, s *kv.Snapshot, nodes []uint32, properties []string) (linalg.Sparse, Encoding, error) {
-	return Source{Snapshot: s, Nodes: nodes}.Encode(ctx, properties)
-}
-
 // Encode fits an encoding to the given properties, and returns a row for each node.
 func (s Source) Encode(ctx context.Context, properties []string) (linalg.Sparse, Encoding, error) {
 	var encoding Encoding
