@@ -17,6 +17,7 @@ type turn struct {
 	query int
 	// Queries are exact, with a number for each filter, or else have the first slot of their cell.
 	filter, slot uint32
+	home         home
 }
 
 // SearchAll answers many queries, in an order that lets them share work: exact ones with the same filter share a scan,
@@ -36,13 +37,19 @@ func (v *Vectors) SearchAll(ctx context.Context, threads int, queries []Query, a
 	}
 	slices.SortFunc(turns, func(a, b turn) int { return cmp.Or(cmp.Compare(a.filter, b.filter), cmp.Compare(a.slot, b.slot)) })
 	taskSize := min(max(len(queries)/threads, 1), 256)
-	return parallel.Ranges(ctx, threads, len(turns), taskSize, func(_, from, to int) error {
-		for from < to {
-			found, err := v.searchNext(ctx, queries, turns[from:to])
+	buffers := make([]Query, threads*taskSize)
+	return parallel.Ranges(ctx, threads, len(turns), taskSize, func(worker, from, to int) error {
+		turns, inTurn := turns[from:to], buffers[worker*taskSize:][:to-from]
+		for i, t := range turns {
+			inTurn[i] = queries[t.query]
+			inTurn[i].home = t.home
+		}
+		for len(turns) > 0 {
+			found, err := v.searchNext(ctx, inTurn, turns)
 			for i := 0; i < len(found) && err == nil; i++ {
-				err = answer(turns[from+i].query, found[i])
+				err = answer(turns[i].query, found[i])
 			}
-			if from += len(found); err != nil {
+			if turns, inTurn = turns[len(found):], inTurn[len(found):]; err != nil {
 				return err
 			}
 		}
@@ -50,44 +57,43 @@ func (v *Vectors) SearchAll(ctx context.Context, threads int, queries []Query, a
 	})
 }
 
-// prepare finds each query's cell, and reads all pages if the batch will touch most of them.
+// prepare finds each query's cell, and reads the whole index if the batch will touch most of it.
 func (v *Vectors) prepare(ctx context.Context, threads int, queries []Query, turns []turn) error {
 	b := v.base
 	err := parallel.Ranges(ctx, threads, len(queries), 1024, func(_, from, to int) error {
 		var r ruler
 		for i := from; i < to; i++ {
-			cell, _ := b.tree.nearestCell(&r, r.encode(&b.space, queries[i].Vector, true))
-			turns[i].slot, _ = b.tree.slots(cell)
+			turns[i].home = b.tree.homeOf(&r, r.encode(&b.space, queries[i].Vector, true))
+			turns[i].slot, _ = b.tree.slots(turns[i].home.cell)
 		}
 		return nil
 	})
 	if err != nil || len(queries) < pagesFor(b.Count) {
 		return err
 	}
-	return v.loadPages(ctx, threads)
+	return v.warm(ctx, threads)
 }
 
-// searchNext answers the first turn, and those after it that can share its scan.
+// searchNext answers the first turn, and those after it that can share its scan. queries are in the same order.
 func (v *Vectors) searchNext(ctx context.Context, queries []Query, turns []turn) ([][]Match, error) {
+	together := 0
 	if turns[0].filter == 0 {
-		var group []Query
-		for i := 0; v.base.Effort == 0 && i < len(turns) && turns[i].filter == 0 && queries[turns[i].query].Among == nil; i++ {
-			group = append(group, queries[turns[i].query])
+		for v.base.Effort == 0 && together < len(turns) && turns[together].filter == 0 && queries[together].Among == nil {
+			together++
 		}
-		if len(group) > 1 && v.base.Count > 0 {
-			return v.sweepAll(ctx, group)
+		if together > 1 && v.base.Count > 0 {
+			return v.sweepAll(ctx, queries[:together])
 		}
 		if len(turns) > 1 {
-			vec.Prefetch(memory.Bytes(queries[turns[1].query].Vector), 4*v.info.Dim, []uint32{0})
+			vec.Prefetch(memory.Bytes(queries[1].Vector), 4*v.info.Dim, []uint32{0})
 		}
-		found, err := v.Search(ctx, queries[turns[0].query])
+		found, err := v.Search(ctx, queries[0])
 		return [][]Match{found}, err
 	}
-	var group []Query
-	for i := 0; i < len(turns) && turns[i].filter == turns[0].filter; i++ {
-		group = append(group, queries[turns[i].query])
+	for together < len(turns) && turns[together].filter == turns[0].filter {
+		together++
 	}
-	return v.scanExactly(ctx, group)
+	return v.scanExactly(ctx, queries[:together])
 }
 
 // sweepAll answers unfiltered queries from one pass over the codes.

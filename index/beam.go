@@ -68,7 +68,7 @@ func (w *beam) meet(b *base, point code, slots []uint32) error {
 	if err != nil {
 		return err
 	}
-	codes.Prefetch(rows)
+	codes.prefetch(rows)
 	bound := w.trim()
 	for i, gap := range w.measure(point, codes, rows) {
 		if item := rank(gap, slots[i]<<1); item < bound {
@@ -122,9 +122,8 @@ const cellReach = 1.5
 // lies in a sparse region, whose few links may not lead to its neighbours; so it walks from those cells too.
 //
 // If only is not nil, it says by slot which of a cell's may be started from.
-func (w *beam) explore(b *base, point code, only []bool) error {
-	cell, passed := b.tree.nearestCell(&w.ruler, point)
-	w.seeds = b.tree.appendSlots(w.seeds[:0], cell)
+func (w *beam) explore(b *base, point code, from home, only []bool) error {
+	w.seeds = b.tree.appendSlots(w.seeds[:0], from.cell)
 	if err := w.walkFrom(b, point, w.seeds, only); err != nil {
 		return err
 	}
@@ -132,7 +131,7 @@ func (w *beam) explore(b *base, point code, only []bool) error {
 	if len(w.nearest) >= w.k {
 		bound = cellReach * gapOf(w.nearest[w.k-1])
 	}
-	if passed >= bound {
+	if from.passed >= bound {
 		return nil
 	}
 	w.nearCells, w.seeds = b.tree.descend(&w.ruler, point, w.cells, w.nearCells), w.seeds[:0]

@@ -17,8 +17,9 @@ const (
 	ownTrials     = 1024
 	foreignTrials = 384
 	trialK        = 10
-	// trialRecall is above the 0.99 that is promised, because the trials are only a sample.
-	trialRecall = 0.993
+	// trialRecall is above the 0.99 that is promised, because the trials are only a sample. They are also
+	// harder than real queries, since a hidden point leaves a hole in the graph.
+	trialRecall = 0.992
 	// trialGroup is how many trials make a task.
 	trialGroup = 64
 )
@@ -43,15 +44,26 @@ func (b *base) calibrate(ctx context.Context, threads int, vectorAt func(slot ui
 	if err != nil {
 		return err
 	}
+	if err := v.solveAll(ctx, threads, own); err != nil {
+		return err
+	}
 	if b.Effort, err = v.leastEffort(ctx, threads, own, 2); err != nil || b.Effort == 0 {
 		return err
 	}
 	nearest, tenth := func(t trial) float32 { return t.nearest }, func(t trial) float32 { return t.tenth }
 	// A foreign query can cost a hundred times as much, so hardly any ordinary one may be taken for it outright.
 	b.Horizon = min(1.3*percentile(own, tenth, 99), farthest)
-	b.ForeignEffort, err = v.leastEffort(ctx, threads, foreign, b.Effort)
+	if err := v.solveAll(ctx, threads, foreign); err != nil {
+		return err
+	}
+	if b.ForeignEffort, err = v.leastEffort(ctx, threads, foreign, b.Effort); err != nil {
+		return err
+	}
 	b.Inside = percentile(own, nearest, 85)
 	b.Outside = max(percentile(foreign, nearest, 20), 1.1*b.Inside, 1e-30)
+	// Now that outlying points get a second walk, the first may do with less.
+	less, err := v.leastEffort(ctx, threads, own, b.Effort/2)
+	b.Effort = min(b.Effort, cmp.Or(less, b.Effort))
 	return err
 }
 
@@ -96,7 +108,7 @@ func (v *Vectors) drawTrials() (own, foreign []trial, err error) {
 // leastEffort returns the effort, from the given one up, at which walks find the trials' true neighbours. It returns 0
 // if by then a walk costs as much as a scan.
 func (v *Vectors) leastEffort(ctx context.Context, threads int, trials []trial, effort int) (int, error) {
-	err := parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error { return v.solve(ctx, trials[from:to]) })
+	var err error
 	allowed := int64((1 - trialRecall) * trialK * float64(len(trials)))
 	for ; err == nil && effort <= maxEffort && (trialK+effort)*scansPerStep < v.base.Count; effort += (effort + 2) / 3 {
 		var missed, measured atomic.Int64
@@ -123,6 +135,10 @@ func (v *Vectors) leastEffort(ctx context.Context, threads int, trials []trial, 
 	return 0, err
 }
 
+func (v *Vectors) solveAll(ctx context.Context, threads int, trials []trial) error {
+	return parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error { return v.solve(ctx, trials[from:to]) })
+}
+
 // solve finds the true neighbours of trials.
 func (v *Vectors) solve(ctx context.Context, trials []trial) error {
 	queries := make([]Query, len(trials))
@@ -143,7 +159,13 @@ func (v *Vectors) solve(ctx context.Context, trials []trial) error {
 // attempt returns how many true neighbours a walk finds.
 func (s *search) attempt(t trial, effort int) (found int, err error) {
 	s.begin(Query{Vector: t.vector, K: trialK})
-	_, err = s.walkGraph(float64(effort), 1, t.slot)
+	if _, err = s.walkGraph(float64(effort), 1, t.slot); err == nil && s.base.Outside > 0 {
+		s.query.Effort = float64(effort) / float64(s.base.Effort)
+		if wider, again := s.reconsider(1); again {
+			s.reset()
+			_, err = s.walkGraph(min(cmp.Or(wider, maxEffort), maxEffort), 1, t.slot)
+		}
+	}
 	for _, match := range s.best.kept {
 		if match.Score >= t.worst {
 			found++

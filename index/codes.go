@@ -6,6 +6,7 @@ import (
 
 	"github.com/tphakala/simd/f32"
 
+	"github.com/cairn/cairn/internal/memory"
 	"github.com/cairn/cairn/internal/vec"
 )
 
@@ -66,6 +67,12 @@ func (t *codeTable) at(row uint32) code {
 }
 
 func (t *codeTable) slack(row uint32) float32 { return t.stats[statsFloats*int(row)+2] }
+
+// prefetch starts to bring rows into the cache, with their stats.
+func (t *codeTable) prefetch(rows []uint32) {
+	t.Prefetch(rows)
+	vec.Prefetch(memory.Bytes(t.stats), 4*statsFloats, rows)
+}
 
 func (t *codeTable) set(row uint32, c code) {
 	copy(t.Row(row), c.digits)

@@ -106,7 +106,7 @@ func (l *linker) add(ctx context.Context, batch []uint32) error {
 func (l *linker) linkFrom(w *linkWorker, slot uint32) {
 	point := l.codes.at(slot)
 	w.start(l.Count, linkBreadth)
-	_ = w.explore(l.base, point, l.linked) // All is in memory, so nothing can fail.
+	_ = w.explore(l.base, point, l.tree.homeOf(&w.ruler, point), l.linked) // All is in memory, so nothing can fail.
 	_ = w.walkFrom(l.base, point, []uint32{l.first}, nil)
 	w.candidates = w.candidates[:0]
 	for _, item := range w.nearest {
@@ -121,7 +121,7 @@ func (l *linker) linkBack(w *linkWorker, slot uint32) {
 		l.setLinks(slot, w.slots)
 		return
 	}
-	l.codes.Prefetch(w.slots)
+	l.codes.prefetch(w.slots)
 	w.candidates = w.candidates[:0]
 	for i, gap := range w.measure(l.codes.at(slot), &l.codes, w.slots) {
 		w.candidates = append(w.candidates, rank(gap, w.slots[i]))

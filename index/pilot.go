@@ -78,7 +78,7 @@ func navigable(ctx context.Context, threads int, points codeTable, dim int) (boo
 		const least = trialK + pilotEffort
 		w.start(pilotSlots, breadth{k: trialK, least: least, most: least, cells: 4 + pilotEffort})
 		w.seen[slices.Index(rows, i*pilotSlots/pilotTrials)] = w.walk
-		_ = w.explore(local, trials.at(i), nil) // All is in memory, so nothing can fail.
+		_ = w.explore(local, trials.at(i), local.tree.homeOf(&w.ruler, trials.at(i)), nil) // All is in memory, so nothing can fail.
 		for _, item := range w.nearest[:trialK] {
 			if gapOf(item) > worst[i] {
 				missed++

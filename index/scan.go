@@ -76,8 +76,7 @@ func sweep(ctx context.Context, searches []*search) error {
 	lead := searches[0]
 	b := lead.base
 	lead.densify()
-	cell, _ := b.tree.nearestCell(&lead.ruler, lead.point)
-	start, _ := b.tree.slots(cell) // Starting nearby tightens the limit early.
+	start, _ := b.tree.slots(lead.home().cell) // Starting nearby tightens the limit early.
 	count := uint32(b.Count)
 	blocks := (count + scanBlock - 1) / scanBlock
 	for i := range blocks {
@@ -124,7 +123,7 @@ func (s *search) scanSlots(slots []uint32) (found bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	codes.Prefetch(rows)
+	codes.prefetch(rows)
 	return s.offerCodes(slots, codes, rows)
 }
 

@@ -51,6 +51,13 @@ func (s *search) begin(q Query) {
 	s.reset()
 }
 
+func (s *search) home() home {
+	if s.query.home == (home{}) {
+		s.query.home = s.base.tree.homeOf(&s.ruler, s.point)
+	}
+	return s.query.home
+}
+
 func (s *search) reset() {
 	s.best, s.limit, s.tie = ranking{s.query.K, s.best.kept[:0]}, float32(math.Inf(1)), codeStats{}
 }
@@ -113,15 +120,16 @@ func (s *search) reconsider(thinning float64) (effort float64, again bool) {
 		if s.query.Foreign = !indexed || thinning > 2 || b.ForeignEffort > 0; s.query.Foreign {
 			return s.effort(), true
 		}
-		return 8 * s.effort(), true
+		return 8 * max(s.effort(), 2), true
 	}
 	if nearest <= b.Inside {
 		return 0, false
 	}
-	foreign := cmp.Or(b.ForeignEffort, min(8*b.Effort, maxEffort))
+	foreign := cmp.Or(b.ForeignEffort, min(8*max(b.Effort, 2), maxEffort))
 	growth := math.Pow(float64(foreign)/float64(b.Effort), float64(min(1, (nearest-b.Inside)/(b.Outside-b.Inside))))
 	growth = 1 + (growth-1)/thinning // A filter has widened the walk already.
-	return s.effort() * growth, growth > 1.5
+	k := float64(s.query.K)
+	return s.effort() * growth, k+s.effort()*growth > 1.5*(k+s.effort()) // A beam that is hardly wider would find the same.
 }
 
 // effort is 0 if the query must be answered by a whole scan.
@@ -130,7 +138,7 @@ func (s *search) effort() float64 {
 	if s.query.Foreign {
 		// The trials cannot show every way of being foreign, so this leaves a margin even where they were easy.
 		if effort = s.base.ForeignEffort; effort > 0 {
-			effort = max(effort, 4*s.base.Effort)
+			effort = max(effort, 4*s.base.Effort, 8)
 		}
 	}
 	return float64(effort) * cmp.Or(s.query.Effort, 1)
@@ -160,7 +168,7 @@ func (s *search) walkGraph(effort, thinning float64, hidden uint32) (enough bool
 	if hidden != noSlot {
 		s.seen[hidden] = s.walk
 	}
-	if err := s.explore(b, s.point, nil); err != nil {
+	if err := s.explore(b, s.point, s.home(), nil); err != nil {
 		return false, err
 	}
 	return s.scoreNearest()

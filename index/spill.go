@@ -138,7 +138,7 @@ func (s *spill) regions() []uint32 {
 // sortRows gives the tree's branches their true slots. It returns each slot's row, and rows ascend within a region.
 func (s *spill) sortRows(ctx context.Context) ([]uint32, error) {
 	t, regionOf := s.tree, make([]uint32, s.Count)
-	err := s.encodeRows(ctx, 0, s.Count, func(r *ruler, row int, c code) { regionOf[row], _ = t.nearestCell(r, c) })
+	err := s.encodeRows(ctx, 0, s.Count, func(r *ruler, row int, c code) { regionOf[row] = t.homeOf(r, c).cell })
 	if err != nil {
 		return nil, err
 	}

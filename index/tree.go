@@ -74,9 +74,15 @@ func (t *tree) descend(r *ruler, point code, count int, cells []ranked) []ranked
 	return cells
 }
 
-// nearestCell follows the nearest branch at each level. It also returns the least gap of a branch that it passed by.
-func (t *tree) nearestCell(r *ruler, point code) (cell uint32, passed float32) {
-	runnerUp := rank(farthest, 0)
+// A home is the cell that a point belongs to.
+type home struct {
+	cell   uint32
+	passed float32 // the least gap of a branch that was passed by on the way
+}
+
+// homeOf follows the nearest branch at each level.
+func (t *tree) homeOf(r *ruler, point code) home {
+	cell, runnerUp := uint32(0), rank(farthest, 0)
 	for first, end := t.children(0); first < end; first, end = t.children(cell) {
 		nearest := ^ranked(0)
 		for i, gap := range r.measure(point, &t.centroids, r.consecutive(first, end)) {
@@ -85,7 +91,7 @@ func (t *tree) nearestCell(r *ruler, point code) (cell uint32, passed float32) {
 		}
 		cell = uint32(nearest)
 	}
-	return cell, gapOf(runnerUp)
+	return home{cell, gapOf(runnerUp)}
 }
 
 // keepNearest adds an item to a sorted list of at most count, and says where it went.

@@ -23,6 +23,8 @@ type Query struct {
 	Exact bool
 	// Effort multiplies how far the index is searched. Zero means 1, which aims at a recall of 0.99 or better.
 	Effort float64
+
+	home home // zero until it is known
 }
 
 // Vectors searches one vector property of a snapshot, through its index if it has one. It is valid as long as the

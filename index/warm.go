@@ -15,7 +15,7 @@ func (c *Cache) Warm(ctx context.Context, s *kv.Snapshot) error {
 		}
 		v, err := c.Vectors(s, property)
 		if err == nil {
-			err = v.warm(ctx)
+			err = v.warm(ctx, 1)
 		}
 		if err != nil {
 			return err
@@ -28,10 +28,10 @@ func (c *Cache) Warm(ctx context.Context, s *kv.Snapshot) error {
 // is opened. It must not block, and should have [Cache.Warm] called soon.
 func (c *Cache) LeaveWarmingTo(wake func()) { c.wake.Store(&wake) }
 
-func (v *Vectors) warm(ctx context.Context) error {
+func (v *Vectors) warm(ctx context.Context, threads int) error {
 	v.base.slots()
 	cache := v.base.vectors
-	if err := v.loadPages(ctx, 1); err != nil || cache.data == nil || cache.warm.Load() {
+	if err := v.loadPages(ctx, threads); err != nil || cache.data == nil || cache.warm.Load() {
 		return err
 	}
 	err := v.fillVectors(ctx)

@@ -2,6 +2,8 @@ package kv
 
 import (
 	"fmt"
+	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -54,7 +56,7 @@ func (s *Snapshot) ID(node uint32) (string, error) {
 	if s.tx != nil && node >= s.tx.change.base.nextNode {
 		return s.tx.change.newIDs.id(int(node - s.tx.change.base.nextNode)), nil
 	}
-	slot := &s.db.ids[node/idsPerPage%cachedIDPages]
+	slot := s.db.ids.slot(node)
 	if id := slot.Load().id(node); id != "" {
 		return id, nil
 	}
@@ -71,16 +73,31 @@ func (s *Snapshot) ID(node uint32) (string, error) {
 
 // IDs returns the ids of a set of nodes, in the order of their numbers.
 func (s *Snapshot) IDs(nodes *roaring.Bitmap) ([]string, error) {
-	ids := make([]string, 0, nodes.GetCardinality())
-	for node := range roaring.Values(nodes) {
-		id, err := s.ID(node)
-		if err != nil {
-			return nil, err
+	return s.AppendIDs(make([]string, 0, nodes.GetCardinality()), nodes.ToArray())
+}
+
+// AppendIDs appends the ids of nodes to a list. For scattered nodes it is several times faster than [Snapshot.ID].
+func (s *Snapshot) AppendIDs(ids []string, nodes []uint32) ([]string, error) {
+	for part := range slices.Chunk(nodes, 64) {
+		var touched byte // A tight loop lets the processor wait for many of these reads at once.
+		for _, node := range part {
+			if id := s.db.ids.slot(node).Load().id(node); id != "" {
+				touched |= id[0]
+			}
 		}
-		ids = append(ids, id)
+		runtime.KeepAlive(touched)
+		for _, node := range part {
+			id, err := s.ID(node)
+			if err != nil {
+				return nil, err
+			}
+			ids = append(ids, id)
+		}
 	}
 	return ids, nil
 }
+
+func (c *idCache) slot(node uint32) *atomic.Pointer[idPage] { return &c[node/idsPerPage%cachedIDPages] }
 
 func (p *idPage) id(node uint32) string {
 	if p == nil || p.number != node/idsPerPage {

@@ -215,16 +215,20 @@ func (p *plan) searchThrough(ctx context.Context, q index.Query, pass sieve) ([]
 }
 
 // hits turns matches into what the search asked for.
-func (p *plan) hits(matches []index.Match) (hits []Hit, err error) {
-	hits, metric := make([]Hit, 0, len(matches)), p.vectors.Info().Metric
+func (p *plan) hits(matches []index.Match) ([]Hit, error) {
+	nodes, metric := make([]uint32, 0, 2*DefaultTop), p.vectors.Info().Metric
 	for _, match := range matches {
-		if p.threshold != nil && index.Closeness(metric, match.Score) < index.Closeness(metric, float32(*p.threshold)) {
-			break
+		if p.threshold == nil || index.Closeness(metric, match.Score) >= index.Closeness(metric, float32(*p.threshold)) {
+			nodes = append(nodes, match.Node)
 		}
-		hit := Hit{Score: match.Score}
-		if hit.ID, err = p.snapshot.ID(match.Node); err != nil {
-			return nil, err
-		}
+	}
+	ids, err := p.snapshot.AppendIDs(make([]string, 0, 2*DefaultTop), nodes)
+	if err != nil {
+		return nil, err
+	}
+	hits := make([]Hit, 0, len(ids))
+	for i, match := range matches[:len(ids)] {
+		hit := Hit{ID: ids[i], Score: match.Score}
 		if len(p.show) > 0 {
 			hit.Props = kv.Props{}
 		}

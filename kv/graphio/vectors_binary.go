@@ -15,23 +15,36 @@ import (
 	"github.com/cairn/cairn/kv"
 )
 
-// An element is how a binary file spells one number.
+// An element is how a binary file spells numbers.
 type element struct {
 	size   int
-	decode func([]byte) float32
+	decode func(vector []float32, raw []byte)
+}
+
+// oneByOne makes an element from the way to read one number.
+func oneByOne(size int, decode func([]byte) float32) element {
+	return element{size, func(vector []float32, raw []byte) {
+		for i := range vector {
+			vector[i] = decode(raw[i*size:])
+		}
+	}}
 }
 
 var little = binary.LittleEndian
 
 // elements go by NumPy's names, without the byte order.
 var elements = map[string]element{
-	"f2": {2, func(b []byte) float32 { return fromHalf(little.Uint16(b)) }},
-	"f4": {4, func(b []byte) float32 { return math.Float32frombits(little.Uint32(b)) }},
-	"f8": {8, func(b []byte) float32 { return float32(math.Float64frombits(little.Uint64(b))) }},
-	"u1": {1, func(b []byte) float32 { return float32(b[0]) }},
-	"i1": {1, func(b []byte) float32 { return float32(int8(b[0])) }},
-	"i4": {4, func(b []byte) float32 { return float32(int32(little.Uint32(b))) }},
-	"i8": {8, func(b []byte) float32 { return float32(int64(little.Uint64(b))) }},
+	"f4": {4, func(vector []float32, raw []byte) { // The usual one, spared a call for each number.
+		for i := range vector {
+			vector[i] = math.Float32frombits(little.Uint32(raw[4*i : 4*i+4]))
+		}
+	}},
+	"f2": oneByOne(2, func(b []byte) float32 { return fromHalf(little.Uint16(b)) }),
+	"f8": oneByOne(8, func(b []byte) float32 { return float32(math.Float64frombits(little.Uint64(b))) }),
+	"u1": oneByOne(1, func(b []byte) float32 { return float32(b[0]) }),
+	"i1": oneByOne(1, func(b []byte) float32 { return float32(int8(b[0])) }),
+	"i4": oneByOne(4, func(b []byte) float32 { return float32(int32(little.Uint32(b))) }),
+	"i8": oneByOne(8, func(b []byte) float32 { return float32(int64(little.Uint64(b))) }),
 }
 
 func fromHalf(half uint16) float32 {
@@ -61,9 +74,7 @@ func (d *rowDecoder) read(from io.Reader, id string, visit visitVector) error {
 	} else if err != nil {
 		return err
 	}
-	for i := range d.vector {
-		d.vector[i] = d.decode(d.raw[i*d.size:])
-	}
+	d.decode(d.vector, d.raw)
 	return visit(id, d.vector)
 }
 
