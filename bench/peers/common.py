@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import os
 from pathlib import Path
 from typing import TextIO
 
@@ -10,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
+
+THREADS = int(os.environ["OMP_NUM_THREADS"])
 
 
 def open_text(path: str) -> TextIO:

@@ -5,6 +5,7 @@ dependencies:
   - pytorch=*=cpu_*
   - pytorch_geometric
   - pytorch_cluster
+  - scipy
   - gensim
   - hnswlib
   - faiss-cpu

@@ -20,6 +20,10 @@ import (
 
 var races = map[string]func(*track) error{
 	"attributed": raceAttributed,
+	"deepwalk":   raceDeepWalk,
+	"node2vec":   raceNode2Vec,
+	"index":      raceIndex,
+	"import":     raceImport,
 }
 
 var (
@@ -32,6 +36,12 @@ var (
 )
 
 func main() {
+	if len(os.Args) == 4 && os.Args[1] == kuzuChild {
+		rig.Main(func(ctx context.Context, folder string) error {
+			return copyIntoKuzu(ctx, folder, os.Args[2], os.Args[3])
+		})
+		return
+	}
 	names := slices.Sorted(maps.Keys(races))
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "Usage: go run ./bench/peers [flags] [%s]...\n", strings.Join(names, " | "))

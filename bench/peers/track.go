@@ -17,6 +17,9 @@ import (
 //go:embed *.py
 var scripts embed.FS
 
+// threadsVariable tells every peer how many threads to use.
+const threadsVariable = "OMP_NUM_THREADS"
+
 // A track is where one race runs. Both sides work in its folder, so they name their files without one.
 type track struct {
 	ctx                     context.Context
@@ -49,7 +52,7 @@ func (t *track) run(result any, program string, args ...any) (rig.Cost, error) {
 	}
 	process.Dir = t.folder
 	// With glibc's defaults, PyTorch returns its tensors to the system after each step, and faults them in again.
-	process.Env = append(process.Environ(), "OMP_NUM_THREADS="+strconv.Itoa(*threads),
+	process.Env = append(process.Environ(), threadsVariable+"="+strconv.Itoa(*threads),
 		"MALLOC_MMAP_THRESHOLD_="+strconv.Itoa(32<<20), "MALLOC_TRIM_THRESHOLD_="+strconv.Itoa(256<<20))
 	out, cost, err := rig.Run(process)
 	if err == nil && result != nil {
@@ -69,11 +72,17 @@ func (t *track) prepare(command string, args ...any) error {
 	return err
 }
 
-// load imports the graph, with any further flags, and returns the number of its nodes.
-func (t *track) load(args ...any) (int, error) {
-	var report struct{ Nodes struct{ Added int } }
-	_, err := t.cairn(&report, "import", append([]any{"--nodes", t.nodes, "--edges", t.edges}, args...)...)
-	return report.Nodes.Added, err
+// counts are what a database holds.
+type counts struct{ Nodes, Edges int }
+
+func (c counts) String() string { return fmt.Sprintf("%d nodes, %d edges", c.Nodes, c.Edges) }
+
+// load imports the graph, with any further flags.
+func (t *track) load(args ...any) (stored counts, cost rig.Cost, err error) {
+	if cost, err = t.cairn(nil, "import", append(args, "--nodes", t.nodes, "--edges", t.edges)...); err == nil {
+		_, err = t.cairn(&stored, "stats")
+	}
+	return stored, cost, err
 }
 
 func (t *track) script(result any, name string, args ...any) (rig.Cost, error) {

@@ -8,6 +8,36 @@ import (
 	"github.com/cairn/cairn/bench/internal/rig"
 )
 
+func raceDeepWalk(t *track) error {
+	const dim, window, negatives = 128, 10, 5
+	cost, err := t.trainOnWalks("--dim", dim, "--window", window, "--negatives", negatives)
+	if err == nil {
+		err = t.prepare("walk", "--walks", *walks, "--length", *length, "--weight", "none", "--out", "walks.txt")
+	}
+	if err != nil {
+		return err
+	}
+	return t.againstTrainer("DeepWalk", cost, "deepwalk.py", dim, window, negatives)
+}
+
+// raceNode2Vec keeps to the one negative sample that is PyTorch Geometric's default, since its time grows with them.
+func raceNode2Vec(t *track) error {
+	const dim, window, negatives, p, q = 128, 5, 1, 1, 0.5
+	cost, err := t.trainOnWalks("--method", "node2vec", "--dim", dim, "--window", window, "--negatives", negatives, "--p", p, "--q", q)
+	if err != nil {
+		return err
+	}
+	return t.againstTrainer("node2vec", cost, "node2vec.py", t.edges, dim, window, negatives, *walks, *length, p, q)
+}
+
+// trainOnWalks imports the graph, and returns the cost of embedding it with the given flags.
+func (t *track) trainOnWalks(args ...any) (rig.Cost, error) {
+	if _, _, err := t.load(); err != nil {
+		return rig.Cost{}, err
+	}
+	return t.cairn(nil, "embed", append(args, "--walks", *walks, "--length", *length, "--weight", "none", "--no-index")...)
+}
+
 // raceAttributed times an epoch as the difference between a long training and a short one, which leaves out the rest
 // of the process.
 func raceAttributed(t *track) error {
@@ -21,11 +51,11 @@ func raceAttributed(t *track) error {
 		log.Print("attributed is left out, since the graph has no features")
 		return nil
 	}
-	nodes, err := t.load("--features", t.features)
+	stored, _, err := t.load("--features", t.features)
 	if err != nil {
 		return err
 	}
-	if nodes > mostWhole {
+	if stored.Nodes > mostWhole {
 		log.Printf("attributed is left out, since Cairn trains in batches past %d nodes", mostWhole)
 		return nil
 	}
@@ -45,7 +75,7 @@ func raceAttributed(t *track) error {
 	against := func(loss string) error {
 		return t.againstTrainer("An epoch of `attributed`", cost, "attributed.py", t.edges, t.features, loss, hidden, dim, alpha, rate, few, many)
 	}
-	if err := against("linear"); err != nil || nodes > mostDense {
+	if err := against("linear"); err != nil || stored.Nodes > mostDense {
 		return err
 	}
 	return against("dense")
