@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from common import finish_training, open_text, read_arcs, unit_rows
 from scipy import sparse
 from torch import Tensor
+
+from common import finish_training, open_text, read_arcs, unit_rows
 
 Loss = Callable[[Tensor], Tensor]
 

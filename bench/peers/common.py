@@ -5,12 +5,12 @@ import gzip
 import json
 import os
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Vectors = NDArray[np.float32]
+Vectors: TypeAlias = NDArray[np.float32]
 
 THREADS = int(os.environ["OMP_NUM_THREADS"])
 

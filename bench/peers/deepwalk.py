@@ -4,6 +4,7 @@ import sys
 import time
 
 import gensim
+
 from common import THREADS, finish_training
 
 

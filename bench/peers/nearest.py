@@ -6,16 +6,18 @@ import time
 from bisect import bisect_left
 from collections.abc import Callable
 from importlib.metadata import version
+from typing import TypeAlias
 
 import numpy as np
-from common import THREADS, Vectors, unit_rows
 from numpy.typing import NDArray
+
+from common import THREADS, Vectors, unit_rows
 
 K = 10
 JUDGED = 2000  # Recall is measured on so many of the queries.
 LINKS, BUILD_EF = 16, 200
 
-Hits = NDArray[np.int64]
+Hits: TypeAlias = NDArray[np.int64]
 Build = Callable[[Vectors], None]
 Search = Callable[[Vectors, int], Hits]
 

@@ -5,6 +5,7 @@ import time
 
 import torch
 import torch_geometric
+
 from common import finish_training, read_arcs
 
 
