@@ -38,7 +38,7 @@ func (db *DB) load(ctx context.Context, options LoadOptions, fill func(*Loader) 
 		for _, property := range slices.Sorted(maps.Keys(changed)) {
 			if options.NoIndex || options.DryRun {
 				l.DropIndex(property)
-			} else if !l.Before().HasVectors(property) || index.Outgrown(l.Before(), property, changed[property]) {
+			} else if !l.Before().IsVectorProperty(property) || index.Outgrown(l.Before(), property, changed[property]) {
 				if err := indexLoaded(ctx, l, work, property); err != nil {
 					return err
 				}

@@ -28,7 +28,7 @@ type beam struct {
 	seen      []uint8 // by slot, the last walk that measured it
 	walk      uint8
 	measured  int
-	fresh     [degree]uint32
+	fresh     [stride * degree]uint32
 	nearCells []ranked
 	seeds     []uint32
 }
@@ -94,25 +94,31 @@ func (w *beam) trim() ranked {
 	return bound
 }
 
-// step returns the unseen links of the nearest slot that has not been followed, if there is one.
+// stride is how many slots a step follows. Each step waits for memory twice, however many it fetches.
+const stride = 3
+
+// step returns the unseen links of the nearest slots that have not been followed, if there are any.
 func (w *beam) step(b *base) (slots []uint32, ok bool, err error) {
-	for w.next < len(w.nearest) && w.nearest[w.next]&1 != 0 {
-		w.next++
-	}
-	if w.next >= len(w.nearest) {
-		return nil, false, nil
-	}
-	w.nearest[w.next] |= 1
-	if err := w.copyLinks(b, slotOf(w.nearest[w.next]), &w.fresh); err != nil {
-		return nil, false, err
-	}
-	for _, item := range w.nearest[w.next:min(w.next+3, len(w.nearest))] {
-		if item&1 == 0 && b.linkPages.inPlace() {
-			vec.Prefetch(memory.Bytes(b.links), 4*degree, []uint32{slotOf(item)})
-			break
+	var open [2 * stride]uint32
+	count := 0
+	for at := w.next; at < len(w.nearest) && count < len(open); at++ {
+		if item := w.nearest[at]; item&1 == 0 {
+			if open[count] = slotOf(item); count < stride {
+				w.nearest[at], w.next = item|1, at+1
+			}
+			count++
 		}
 	}
-	return w.unseen(w.fresh[:]), true, nil
+	if b.linkPages.inPlace() {
+		vec.Prefetch(memory.Bytes(b.links), 4*degree, open[:count])
+	}
+	count = min(count, stride)
+	for i, slot := range open[:count] {
+		if err := w.copyLinks(b, slot, (*[degree]uint32)(w.fresh[i*degree:])); err != nil {
+			return nil, false, err
+		}
+	}
+	return w.unseen(w.fresh[:count*degree]), count > 0, nil
 }
 
 // cellReach is how far, in gaps of the k-th nearest, the centroid of a cell can be that may well hold nearer points.

@@ -19,7 +19,7 @@ func Check(ctx context.Context, s *kv.Snapshot) error {
 	for _, property := range s.IndexedProperties() {
 		stored, _ := s.Index(property)
 		unchanged, check := roaring.AndNot(allNodes(s), roaring.BitmapOf(stored.Journal...)), checkValues
-		if s.HasVectors(property) {
+		if s.IsVectorProperty(property) {
 			check = checkVectors
 		}
 		indexed, matched, err := check(ctx, s, property, stored, unchanged)

@@ -146,7 +146,7 @@ type valueIndex struct {
 // Values returns the index over an ordinary property, or nil if it has none.
 func (c *Cache) Values(s *kv.Snapshot, property string) (*Values, error) {
 	stored, indexed := s.Index(property)
-	if !indexed || s.HasVectors(property) {
+	if !indexed || s.IsVectorProperty(property) {
 		return nil, nil
 	}
 	v := &Values{snapshot: s, property: property, build: c.build(s, property, stored)}

@@ -10,7 +10,7 @@ import (
 // Warm reads what the vector indexes of a snapshot can keep in memory. It is quick for those that are warm already.
 func (c *Cache) Warm(ctx context.Context, s *kv.Snapshot) error {
 	for _, property := range s.IndexedProperties() {
-		if !s.HasVectors(property) {
+		if !s.IsVectorProperty(property) {
 			continue
 		}
 		v, err := c.Vectors(s, property)

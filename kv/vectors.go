@@ -52,8 +52,8 @@ func (s *Snapshot) VectorInfo(property string) (VectorInfo, error) {
 	return column.VectorInfo, err
 }
 
-// HasVectors reports whether a property is a vector property.
-func (s *Snapshot) HasVectors(property string) bool {
+// IsVectorProperty reports whether a property is a vector property.
+func (s *Snapshot) IsVectorProperty(property string) bool {
 	_, exists := s.state.catalog.Columns[property]
 	return exists
 }

@@ -32,7 +32,7 @@ func (f filter) indexedTest(condition cypher.Expr) (test, bool) {
 		return t, ok && (t.op == cypher.In || t.op == cypher.Equal)
 	}
 	_, indexed := f.snapshot.Index(t.key)
-	return t, indexed && !f.snapshot.HasVectors(t.key)
+	return t, indexed && !f.snapshot.IsVectorProperty(t.key)
 }
 
 func asTest(condition cypher.Expr, subject cypher.Variable) (test, bool) {

@@ -135,7 +135,7 @@ func (r *reader) blockAt(node uint32) *block {
 func (b *block) column(r *reader, key string) ([]any, error) {
 	const mostBytes, mostColumns = 1 << 20, 16
 	column, read := b.columns[key]
-	if read || len(b.columns) == mostColumns || r.snapshot.HasVectors(key) {
+	if read || len(b.columns) == mostColumns || r.snapshot.IsVectorProperty(key) {
 		return column, nil
 	}
 	column = make([]any, len(b.nodes))

@@ -62,7 +62,7 @@ func (d *doubter) list() []string { return slices.Compact(slices.Sorted(slices.V
 
 func (d *doubter) check(kind string, counts map[string]int64, names ...string) {
 	for _, name := range names {
-		if counts[name] == 0 && (kind != "property" || name != idProperty && !d.snapshot.HasVectors(name)) {
+		if counts[name] == 0 && (kind != "property" || name != idProperty && !d.snapshot.IsVectorProperty(name)) {
 			d.doubts = append(d.doubts, fmt.Sprintf("the database has no %s %.200q", kind, name))
 		}
 	}

@@ -69,7 +69,7 @@ func (st *study) refuseSeenEdges() error {
 		if c.record != nil {
 			property, _ = c.record.Settings[baseSetting].(string)
 		}
-		if st.snapshot.HasVectors(property) && st.recordOf(property) == nil {
+		if st.snapshot.IsVectorProperty(property) && st.recordOf(property) == nil {
 			return refusal.Errorf("%q was stored, not trained here, so it cannot be made again without the held-out edges; "+
 				"as it is, it may have seen them", property)
 		}

@@ -128,7 +128,7 @@ func (m Map) check(s *kv.Snapshot) error {
 
 func (m Map) checkColor(s *kv.Snapshot) error {
 	switch {
-	case s.HasVectors(m.Color):
+	case s.IsVectorProperty(m.Color):
 		return refusal.Errorf("%q holds vectors, which cannot be shown as colours", m.Color)
 	case m.Color == "" || m.Color == labelColor:
 		return nil

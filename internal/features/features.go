@@ -22,7 +22,7 @@ const Structure = "_structure"
 // Imported lists the property that an import of feature files fills, or is nil if no node has it.
 func Imported(s *kv.Snapshot) []string {
 	const property = "features"
-	if s.Stats().Properties[property] > 0 || s.HasVectors(property) {
+	if s.Stats().Properties[property] > 0 || s.IsVectorProperty(property) {
 		return []string{property}
 	}
 	return nil
@@ -183,7 +183,7 @@ func (s Source) values(ctx context.Context, property string, visit func(row int,
 		visit(row, value)
 		return ctx.Err()
 	}
-	if s.Snapshot.HasVectors(property) {
+	if s.Snapshot.IsVectorProperty(property) {
 		return s.Snapshot.ScanVectors(property, roaring.BitmapOf(s.Nodes...), func(node uint32, vector []float32) error { return each(node, vector) })
 	}
 	return s.Snapshot.PropertyValues(property, roaring.BitmapOf(s.Nodes...), each)

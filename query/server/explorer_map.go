@@ -89,7 +89,7 @@ func (a *atlas) stream(ctx context.Context, s *cairn.Snapshot, property string, 
 
 func (a *atlas) keep(ctx context.Context, s *cairn.Snapshot, property string, f plot.Frame) error {
 	for other := range a.finished.Range {
-		if !s.HasVectors(other.(string)) {
+		if !s.IsVectorProperty(other.(string)) {
 			a.finished.Delete(other)
 		}
 	}

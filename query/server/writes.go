@@ -151,7 +151,7 @@ func (o operation) apply(ctx context.Context, tx *cairn.Tx) (id string, err erro
 // listsAsVectors takes a plain list for a vector, in a property that can hold nothing else.
 func listsAsVectors(tx *cairn.Tx, props service.Props) (err error) {
 	for name, value := range props {
-		if list, isList := value.([]any); isList && tx.HasVectors(name) {
+		if list, isList := value.([]any); isList && tx.IsVectorProperty(name) {
 			if props[name], err = jsonvalue.Vector(list); err != nil {
 				return refusal.Errorf("%q holds vectors: %v", name, err)
 			}
