@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tphakala/simd/f32"
+	"github.com/tphakala/simd/i8"
 
 	"github.com/cairn/cairn/internal/memory"
 	"github.com/cairn/cairn/internal/vec"
@@ -27,26 +28,22 @@ const statsFloats = 3
 // farthest stands for the squared length of a point that float32 cannot hold.
 const farthest = 1e30
 
-// encode overwrites point.
-func encode(digits []int8, point []float32, lift float32) codeStats {
+// quantize returns a code that is valid until the next call. The ruler must fit the point.
+func (r *ruler) quantize(point []float32, lift float32) code {
+	rounded, digits := r.rounded, r.digits[:len(point)]
 	largest := f32.MaxAbs(point)
 	if !(largest < 1e12 && lift > -1e-6) {
 		clear(digits)
-		return codeStats{0, farthest, float32(math.Inf(1))}
+		return code{r.digits, codeStats{0, farthest, float32(math.Inf(1))}}
 	}
 	scale := max(largest, 1e-20) / 127
-	var square int32
-	inverse, digits := 1/scale, digits[:len(point)]
-	for k, x := range point {
-		const rounder = 3 << 22 // Adding this leaves a float32 no bits for a fraction.
-		digit := float32(x*inverse+rounder) - rounder
-		digits[k], point[k] = int8(digit), x-digit*scale
-		square += int32(digit) * int32(digit)
-	}
-	squared := float32(square) * scale * scale
+	i8.Quantize(digits, point, scale, 0)
+	squared := float32(i8.DotProduct(digits, digits)) * scale * scale
+	i8.Dequantize(rounded, digits, scale, 0)
+	f32.Sub(rounded, rounded, point)
 	// The second term covers rounding in float32.
-	slack := math.Sqrt(float64(f32.SumOfSquares(point) + 1e-6*(squared+max(lift, 0))))
-	return codeStats{scale, squared + max(lift, 0), float32(slack)}
+	slack := math.Sqrt(float64(f32.SumOfSquares(rounded) + 1e-6*(squared+max(lift, 0))))
+	return code{r.digits, codeStats{scale, squared + max(lift, 0), float32(slack)}}
 }
 
 // A codeTable is the codes of many points.
@@ -109,23 +106,23 @@ func (t *codeTable) add(c code) {
 
 // A ruler holds one goroutine's buffers for making codes and measuring gaps.
 type ruler struct {
-	point  []float32
-	digits []int8
-	dots   []int32
-	gaps   []float32
-	span   []uint32
+	point, rounded []float32
+	digits         []int8
+	dots           []int32
+	gaps           []float32
+	span           []uint32
 }
 
 // encode returns a code that is valid until the next call.
 func (r *ruler) encode(s *space, vector []float32, isQuery bool) code {
 	r.fit(len(vector))
 	lift := s.place(r.point, vector, isQuery)
-	return code{r.digits, encode(r.digits, r.point, lift)}
+	return r.quantize(r.point, lift)
 }
 
 func (r *ruler) fit(dim int) {
 	if len(r.point) != dim {
-		r.point, r.digits = make([]float32, dim), vec.NewCodes(1, dim).Data
+		r.point, r.rounded, r.digits = make([]float32, dim), make([]float32, dim), vec.NewCodes(1, dim).Data
 	}
 }
 

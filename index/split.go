@@ -84,7 +84,7 @@ func (s *splitter) average(points *codeTable, dim int, members []uint32, to spli
 	}
 	for group, size := range to.sizes {
 		if size > 0 {
-			to.centroids.set(uint32(group), code{s.digits, encode(s.digits, s.sums[group*dim:][:dim], 0)})
+			to.centroids.set(uint32(group), s.quantize(s.sums[group*dim:][:dim], 0))
 		}
 	}
 }

@@ -65,6 +65,9 @@ func (v *Vectors) fillVectors(ctx context.Context) error {
 		if slot == noSlot {
 			return damaged("it lacks node number %d", node)
 		}
+		if next := v.base.slotOf(node + 4); next != noSlot { // Or the lock below would wait for each row's memory in turn.
+			cache.prefetch([]uint32{next})
+		}
 		return cache.filled.fill(int(slot), func() error {
 			copy(cache.row(slot), vector)
 			return ctx.Err()

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/cairn/cairn"
 	"github.com/cairn/cairn/internal/refusal"
@@ -141,13 +142,13 @@ func (l Local) Similar(ctx context.Context, request Search) (Answer, error) {
 		if err != nil {
 			return Answer{}, err
 		}
-		hits, err := request.describe(ctx, s, request.Like, found)
+		hits, err := request.describe(ctx, s, request.Like, found, []Hit{})
 		return Answer{Hits: hits, Notes: request.notes(s, search)}, err
 	})
 }
 
 // SimilarEach runs a search from each target, or if targets is nil from every node with a vector. It passes the
-// answers to visit in the targets' order.
+// answers to visit in the targets' order. visit must not keep the slice of hits.
 func (l Local) SimilarEach(ctx context.Context, criteria Criteria, targets iter.Seq2[query.Target, error], visit func(Answer) error) error {
 	search, err := criteria.apply(criteria.from())
 	if err != nil {
@@ -157,17 +158,17 @@ func (l Local) SimilarEach(ctx context.Context, criteria Criteria, targets iter.
 		if targets == nil {
 			targets = query.EveryNode(s.Snapshot, search.Property())
 		}
-		notes := criteria.notes(s, search)
+		notes, hits := criteria.notes(s, search), []Hit{}
 		return s.SimilarEach(ctx, search, targets, func(target query.Target, found []query.Hit) (err error) {
 			var from []string
 			if target.Vector == nil {
 				from = []string{target.ID}
 			}
-			answer := Answer{Query: target.ID, Notes: notes}
-			notes = nil
-			if answer.Hits, err = criteria.describe(ctx, s, from, found); err != nil {
+			if hits, err = criteria.describe(ctx, s, from, found, hits); err != nil {
 				return err
 			}
+			answer := Answer{Query: target.ID, Hits: hits, Notes: notes}
+			notes = nil
 			return visit(answer)
 		})
 	})
@@ -181,11 +182,11 @@ func (c Criteria) notes(s *cairn.Snapshot, search query.Search) []string {
 	return search.Doubts(s.Snapshot)
 }
 
-func (c Criteria) describe(ctx context.Context, s *cairn.Snapshot, from []string, found []query.Hit) (hits []Hit, err error) {
+func (c Criteria) describe(ctx context.Context, s *cairn.Snapshot, from []string, found []query.Hit, reused []Hit) (hits []Hit, err error) {
 	if c.Why && len(from) == 0 {
 		return nil, refusal.Errorf("--why needs queries that are nodes, not vectors")
 	}
-	hits = make([]Hit, len(found))
+	hits = slices.Grow(reused[:0], len(found))[:len(found)]
 	for i, hit := range found {
 		if hits[i] = (Hit{ID: hit.ID, Score: hit.Score, Props: Props(hit.Props)}); c.Why {
 			if hits[i].Why, err = bestReason(ctx, s, from, hit.ID); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/cairn/cairn/internal/refusal"
 	"github.com/cairn/cairn/internal/service"
@@ -53,6 +54,7 @@ func (h *Handler) similarBatch(ctx context.Context, batch service.Batch) (servic
 				return h.limits.tooManyBytes()
 			}
 		}
+		answer.Hits = slices.Clone(answer.Hits)
 		answers = append(answers, answer)
 		return nil
 	})
