@@ -100,7 +100,7 @@ func newNetwork(j *job, s shape, graph *nn.Graph, input *nn.Value, heads int, st
 
 // newLayers makes an encoder for inputs of the given width, as yet without a graph.
 func newLayers(j *job, s shape, width, heads int) *network {
-	n := &network{shape: s, job: j, tape: nn.Tape{Team: j.team()}}
+	n := &network{shape: s, job: j, tape: nn.Tape{Team: j.team().Awake()}}
 	n.Seed = random.New(j.seed, initStream)
 	for range s.Layers - 1 {
 		n.hidden, width = append(n.hidden, encoders[s.Encoder].layer(&n.Parameters, width, s.Hidden)), s.Hidden

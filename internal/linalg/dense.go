@@ -73,12 +73,22 @@ func (m Dense) Gonum() *mat.Dense {
 }
 
 // A Team runs matrix operations. None takes long, so callers look at their context in between.
-type Team struct{ Threads int }
+type Team struct {
+	Threads int
+	crew    *parallel.Crew
+}
+
+// Awake returns a team for a long run of short operations. Only one goroutine may use it, and never from within a task.
+func (t Team) Awake() Team { return Team{t.Threads, parallel.NewCrew(t.Threads)} }
 
 // Blocks calls task, in parallel, for consecutive ranges of at most size that cover count. worker is below Threads.
 func (t Team) Blocks(count, size int, task func(worker, from, to int)) {
 	if count <= size {
 		task(0, 0, count)
+		return
+	}
+	if t.crew != nil {
+		t.crew.For((count+size-1)/size, func(worker, i int) { task(worker, i*size, min(count, (i+1)*size)) })
 		return
 	}
 	_ = parallel.Ranges(context.Background(), t.Threads, count, size, func(worker, from, to int) error { // It cannot fail.

@@ -48,7 +48,7 @@ func (t Team) sumParts(height int, over Dense, add func(part Dense, from, to int
 		add(parts[from/size], from, to)
 	})
 	for _, part := range parts[1:] {
-		Team{1}.AddScaled(parts[0], 1, part)
+		Team{Threads: 1}.AddScaled(parts[0], 1, part)
 	}
 	return parts[0]
 }

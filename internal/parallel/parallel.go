@@ -53,18 +53,29 @@ func Ranges(ctx context.Context, threads, count, size int, task func(worker, fro
 	})
 }
 
-// maxSpins takes about a tenth of a millisecond.
-const maxSpins = 1 << 18
+type counter struct {
+	atomic.Int64
+	_ [120]byte // to keep counters on different cache lines
+}
+
+// await spins until the counter has reached count.
+func (c *counter) await(count int) {
+	const maxSpins = 1 << 18 // about a tenth of a millisecond
+	for spins := 1; c.Load() < int64(count); spins++ {
+		if spins > maxSpins { // The task's thread has lost its core, and may need this one.
+			time.Sleep(20 * time.Microsecond)
+		} else if spins%4096 == 0 {
+			runtime.Gosched()
+		}
+	}
+}
 
 // Phases runs tasks in phases, each of which starts when the last has ended. sizes gives the number of tasks in each.
 //
 // It is for phases of microseconds, which sleeping between would double: a goroutine that is early spins. It waits for
 // tasks and not for other goroutines, so one that is descheduled while idle holds nobody up.
 func Phases(threads int, sizes []int, task func(phase, index int)) {
-	var next, finished struct {
-		atomic.Int64
-		_ [120]byte // to keep the two counters on different cache lines
-	}
+	var next, finished counter
 	work := func() {
 		phase, first := 0, 0
 		for {
@@ -75,13 +86,7 @@ func Phases(threads int, sizes []int, task func(phase, index int)) {
 			if phase == len(sizes) {
 				return
 			}
-			for spins := 1; finished.Load() < int64(first); spins++ {
-				if spins > maxSpins { // The task's thread has lost its core, and may need this one.
-					time.Sleep(20 * time.Microsecond)
-				} else if spins%4096 == 0 {
-					runtime.Gosched()
-				}
-			}
+			finished.await(first)
 			task(phase, ticket-first)
 			finished.Add(1)
 		}

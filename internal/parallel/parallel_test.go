@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 )
 
 // The tasks read and write without locks, so under the race detector this also tests that phases are ordered.
@@ -34,5 +35,23 @@ func TestForStopsAtTheFirstError(t *testing.T) {
 	})
 	if !errors.Is(err, errFull) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestCrewRunsEachTaskOnce(t *testing.T) {
+	const threads = 3
+	crew := NewCrew(threads)
+	for count := range 300 {
+		if count%100 == 0 {
+			time.Sleep(2 * time.Millisecond) // The others leave, and must come back.
+		}
+		runs, byWorker := make([]int, count), make([]int, threads)
+		crew.For(count, func(worker, index int) {
+			runs[index]++
+			byWorker[worker]++
+		})
+		if slices.ContainsFunc(runs, func(n int) bool { return n != 1 }) || byWorker[0]+byWorker[1]+byWorker[2] != count {
+			t.Fatalf("tasks ran %v times, on workers %v", runs, byWorker)
+		}
 	}
 }
