@@ -159,13 +159,13 @@ func (r *request) complete(s *kv.Snapshot, property string, method Method, optio
 	case err != nil:
 		return nil, nil, err
 	case old == nil:
-		return nil, nil, refusal.Errorf("%q holds vectors that were stored, not trained; choose another property, or ask to replace them", property)
+		return nil, nil, refusal.Errorf("%q holds vectors that were stored, not trained; choose another property, or replace them (--replace, or the option Replace)", property)
 	case method == nil:
 		if method, err = NewMethod(old.Method, nil); err != nil {
 			return nil, nil, err
 		}
 	case method.Name() != old.Method:
-		return nil, nil, refusal.Errorf("%q was made by %s, not %s; choose another property, or ask to replace it", property, old.Method, method.Name())
+		return nil, nil, refusal.Errorf("%q was made by %s, not %s; choose another property, or replace it (--replace, or the option Replace)", property, old.Method, method.Name())
 	}
 	r.selection, r.seed, r.metric = old.Selection, old.Seed, info.Metric
 	if r.apply(options); !r.fresh {

@@ -115,17 +115,21 @@ func (s *search) reconsider(thinning float64) (effort float64, again bool) {
 	if indexed {
 		nearest = gapOf(s.nearest[1])
 	}
+	// A walk that has found the query itself is among its links, so it need not look as widely as for a foreign one.
+	wide := 8 * max(b.Effort, 2)
+	foreign := cmp.Or(b.ForeignEffort, min(wide, maxEffort))
+	if indexed {
+		foreign = min(foreign, 2*wide)
+	}
 	if gapOf(s.nearest[min(trialK, len(s.nearest))-1]) > b.Horizon {
-		// A walk that has found the query itself is among its links, and a wider one spares a scan of everything.
-		if s.query.Foreign = !indexed || thinning > 2 || b.ForeignEffort > 0; s.query.Foreign {
+		if s.query.Foreign = !indexed || thinning > 2; s.query.Foreign {
 			return s.effort(), true
 		}
-		return 8 * max(s.effort(), 2), true
+		return float64(max(foreign, wide)) * cmp.Or(s.query.Effort, 1), true
 	}
 	if nearest <= b.Inside {
 		return 0, false
 	}
-	foreign := cmp.Or(b.ForeignEffort, min(8*max(b.Effort, 2), maxEffort))
 	growth := math.Pow(float64(foreign)/float64(b.Effort), float64(min(1, (nearest-b.Inside)/(b.Outside-b.Inside))))
 	growth = 1 + (growth-1)/thinning // A filter has widened the walk already.
 	k := float64(s.query.K)

@@ -1,6 +1,10 @@
 package kv
 
-import "github.com/RoaringBitmap/roaring/v2"
+import (
+	"iter"
+
+	"github.com/RoaringBitmap/roaring/v2"
+)
 
 // HasNode reports whether the database or the load so far has a node with this id.
 func (l *Loader) HasNode(id string) (bool, error) {
@@ -14,6 +18,19 @@ func (l *Loader) NewNodes() int { return int(l.change.nextNode - l.change.base.n
 // UnlistedNodes counts the nodes that the load has created other than through AddNode or ListNode.
 func (l *Loader) UnlistedNodes() int {
 	return l.NewNodes() - int(l.listed.CardinalityInRange(uint64(l.change.base.nextNode), uint64(l.change.nextNode)))
+}
+
+// UnlistedIDs ranges over the ids of those nodes, oldest first.
+func (l *Loader) UnlistedIDs() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var id []byte
+		var at idPlace
+		for i := range uint32(l.NewNodes()) {
+			if id, at = l.change.newIDs.read(at); !l.listed.Contains(l.change.base.nextNode+i) && !yield(string(id)) {
+				return
+			}
+		}
+	}
 }
 
 // LookUp returns the number that a node has, or will have after the load.

@@ -83,6 +83,32 @@ func TestQueriesMatchPlainEvaluation(t *testing.T) {
 	}
 }
 
+func TestCountsMatchRowByRowCounts(t *testing.T) {
+	nodes, edges := smallGraph(rand.New(rand.NewPCG(1, 1)), false)
+	for i := range nodes[2:] {
+		nodes[i].Labels = append(nodes[i].Labels, "Most")
+	}
+	f := newFixture(t, nodes, edges)
+	ask := func(text string) string {
+		rows, err := f.query(text)
+		testgraph.Must(t, err)
+		return asLines(rows, true)
+	}
+	labels := []string{"", ":A", ":B", ":Most", ":A:Most", ":Absent"}
+	for _, from := range labels {
+		for _, to := range labels {
+			for _, link := range []string{"-[e]->", "<-[e:T]-", "-[e:T|U|T]->", "-[e:Absent]->"} {
+				match := "MATCH (a" + from + ")" + link + "(b" + to + ") "
+				const counts = "RETURN count(*) + 1, count(e)"
+				plan, got, want := ask("EXPLAIN "+match+counts), ask(match+counts), ask(match+"WITH e "+counts)
+				if !strings.Contains(plan, "Count the edges") || got != want {
+					t.Errorf("%s gives %s, not %s, by the plan %s", match, got, want, plan)
+				}
+			}
+		}
+	}
+}
+
 // Kuzu 0.11.3 has faults of its own, which the generator avoids where they are common. About one query in 300 still
 // meets one, so if the generator changes, work out who is right in each disagreement.
 func TestQueriesMatchKuzu(t *testing.T) {

@@ -27,7 +27,16 @@ type pipeline struct {
 
 func planQuery(r *reader, searcher *Searcher, q *cypher.Query) *pipeline {
 	p := &pipeline{reader: r, rows: func(emit proceed) error { return emit() }}
-	for i, clause := range q.Clauses {
+	clauses := q.Clauses
+	if len(clauses) > 1 {
+		if count, ok := asCount(r, clauses[0], clauses[1]); ok {
+			projection := clauses[1].(*cypher.Projection)
+			p.add(count, computeStep{r, projection.Totals})
+			p.arrange(projection)
+			clauses = clauses[2:]
+		}
+	}
+	for i, clause := range clauses {
 		switch clause := clause.(type) {
 		case *cypher.Unwind:
 			p.add(unwindStep{r, clause})
@@ -35,7 +44,7 @@ func planQuery(r *reader, searcher *Searcher, q *cypher.Query) *pipeline {
 			p.project(clause)
 		case *cypher.Match:
 			var steps []step
-			if distinct := ignoresRepeats(q.Clauses[i+1:]); clause.Search != nil {
+			if distinct := ignoresRepeats(clauses[i+1:]); clause.Search != nil {
 				steps = planSearch(r, searcher, clause, distinct)
 			} else {
 				steps = planMatch(r, clause, clause.Outer, distinct)
@@ -89,6 +98,11 @@ func (p *pipeline) project(c *cypher.Projection) {
 	case c.Distinct:
 		p.addStage(windowStage{0, 1})
 	}
+	p.arrange(c)
+}
+
+// arrange adds the parts of a projection that follow its columns.
+func (p *pipeline) arrange(c *cypher.Projection) {
 	if len(c.Order) > 0 {
 		p.addStage(newSort(p.reader, c))
 	}

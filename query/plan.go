@@ -184,28 +184,29 @@ type sieve func(*roaring.Bitmap) (*roaring.Bitmap, error)
 // searchThrough finds the best matches that pass a sieve. If many pass, they are among the best few overall, and only
 // those are tried. If not, all candidates are.
 func (p *plan) searchThrough(ctx context.Context, q index.Query, pass sieve) ([]index.Match, error) {
-	const fewCandidates = 8 // for each that a search finds
-	candidates := p.orAll(q.Among)
-	for _, k := range []int{3*q.K + 10, 30*q.K + 200} {
-		if q.Exact || candidates.GetCardinality() < uint64(fewCandidates*k) {
-			break
-		}
+	const fewCandidates = 16 // for each that a search finds
+	candidates, tried, passed := p.orAll(q.Among), roaring.New(), roaring.New()
+	for k := 3*q.K + 10; !q.Exact && candidates.GetCardinality() >= uint64(fewCandidates*k); {
 		wide := q
 		wide.K = k
 		found, err := p.vectors.Search(ctx, wide)
 		if err != nil {
 			return nil, err
 		}
-		nodes := roaring.New()
+		untried := roaring.New()
 		for _, match := range found {
-			nodes.Add(match.Node)
+			if tried.CheckedAdd(match.Node) {
+				untried.Add(match.Node)
+			}
 		}
-		if nodes, err = pass(nodes); err != nil {
+		if untried, err = pass(untried); err != nil {
 			return nil, err
 		}
-		if found = slices.DeleteFunc(found, func(m index.Match) bool { return !nodes.Contains(m.Node) }); len(found) >= q.K {
+		passed.Or(untried)
+		if found = slices.DeleteFunc(found, func(m index.Match) bool { return !passed.Contains(m.Node) }); len(found) >= q.K {
 			return found[:q.K], nil
 		}
+		k = k * (3*q.K/2 + 2) / (len(found) + 1) // As many as should hold enough, going by those that have passed.
 	}
 	var err error
 	if q.Among, err = pass(candidates); err != nil {

@@ -41,6 +41,11 @@ func (r *reader) withLabel(label string) *roaring.Bitmap {
 	return r.labelled[label]
 }
 
+// everyNode includes those that stand for hyperedges.
+func (r *reader) everyNode() *roaring.Bitmap {
+	return roaring.Or(r.snapshot.NodeSet(), r.withLabel(kv.HyperedgeLabel))
+}
+
 func (r *reader) HasLabel(node cypher.Node, label string) bool {
 	return r.snapshot.HasLabel(uint32(node), label)
 }

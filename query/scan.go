@@ -142,9 +142,7 @@ func (s *selection) start() *roaring.Bitmap {
 			return s.withLabel(test.Label)
 		}
 	}
-	all := s.snapshot.NodeSet()
-	all.Or(s.withLabel(kv.HyperedgeLabel))
-	return all
+	return s.everyNode()
 }
 
 // scanStep finds the nodes that pass conditions.

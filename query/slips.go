@@ -2,7 +2,9 @@ package query
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cairn/cairn/index"
 	"github.com/cairn/cairn/internal/cypher"
@@ -63,7 +65,14 @@ func (d *doubter) list() []string { return slices.Compact(slices.Sorted(slices.V
 func (d *doubter) check(kind string, counts map[string]int64, names ...string) {
 	for _, name := range names {
 		if counts[name] == 0 && (kind != "property" || name != idProperty && !d.snapshot.IsVectorProperty(name)) {
-			d.doubts = append(d.doubts, fmt.Sprintf("the database has no %s %.200q", kind, name))
+			doubt := fmt.Sprintf("the database has no %s %.200q", kind, name)
+			for _, other := range slices.Sorted(maps.Keys(counts)) {
+				if counts[other] > 0 && strings.EqualFold(other, name) {
+					doubt += fmt.Sprintf(", but has %q", other)
+					break
+				}
+			}
+			d.doubts = append(d.doubts, doubt)
 		}
 	}
 }

@@ -27,8 +27,7 @@ all, and importing a file again changes nothing.
 
 The flags from --label on describe the file before them. Put before the first file, they describe all files.
 
-If two tables have the same ids, as users and products that both count from 1, give each an id space as below.
-Otherwise user 1 and product 1 are one node.`,
+If two tables have the same ids, as users and products that both count from 1, give each an id space as below.`,
 		Example: `  cairn import social.db --edges follows.csv
   cairn import words.db --vectors glove.txt.gz
   cairn import shop.db \

@@ -122,6 +122,7 @@ var fileFlags = []fileFlag{
 	{"id-space", "a `name` to put before the file's ids, so that 1 becomes User:1", nil, setText(func(f *importFile) *string { return &f.IDSpace })},
 	{"from-space", "the id `space` of the sources", edgeFiles, setText(func(f *importFile) *string { return &f.FromSpace })},
 	{"to-space", "the id `space` of the targets", edgeFiles, setText(func(f *importFile) *string { return &f.ToSpace })},
+	{"same-ids", "a number that is in the columns of both ends is one node", edgeFiles, setBool(func(f *importFile) *bool { return &f.SameIDs })},
 	{"merge", "let the file list an id again, and merge the rows", nodeFiles, setBool(func(f *importFile) *bool { return &f.Merge })},
 	{"id", "the `column` of ids, by name or number", []graphio.Kind{graphio.Nodes, graphio.Vectors}, setText(func(f *importFile) *string { return &f.ID })},
 	{"from", "the `column` of sources", edgeFiles, setText(func(f *importFile) *string { return &f.From })},

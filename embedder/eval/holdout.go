@@ -110,7 +110,7 @@ func (st *study) noteRandom(split Split, held, all int, what string, moments []m
 func (st *study) cutInTime(moments []moment, share float64, what string) (moment, error) {
 	moments = slices.DeleteFunc(moments, func(at moment) bool { return at == timeless })
 	if slices.Sort(moments); len(moments) == 0 || moments[0] == moments[len(moments)-1] {
-		return 0, refusal.Errorf("a split by time needs %s with different times", what)
+		return 0, refusal.Errorf("a split by time needs %s with different times; 'cairn import --time COLUMN' gives them theirs", what)
 	}
 	before, _ := slices.BinarySearch(moments, max(moments[int(float64(len(moments))*share)], moments[0]+1))
 	cut := moments[before]

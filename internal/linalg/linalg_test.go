@@ -12,7 +12,7 @@ import (
 func TestProductsMatchGonumOnAnyThreads(t *testing.T) {
 	for _, shape := range [][3]int{{1, 1, 1}, {7, 33, 17}, {1500, 70, 130}, {300, 400, 5}} {
 		rows, inner, cols := shape[0], shape[1], shape[2]
-		one := Team{1}
+		one := Team{Threads: 1}
 		a, b, tall := one.Random(rows, inner, 1, random.New(1)), one.Random(inner, cols, 1, random.New(2)), one.Random(rows, cols, 1, random.New(3))
 		sparse := NewSparse(inner)
 		for row := range rows {
@@ -42,7 +42,7 @@ func TestProductsMatchGonumOnAnyThreads(t *testing.T) {
 			"gram":       {&gram, func(t Team) Dense { return t.Gram(a, tall) }},
 			"transposed": {&gram, func(t Team) Dense { return into(inner, func(c Dense) { t.MulSparse(c, sparse.Transposed(), tall) }) }},
 		} {
-			if got := test.run(one); !mat.EqualApprox(got.Gonum(), test.want, 1e-4) || !slices.Equal(got.Data, test.run(Team{5}).Data) {
+			if got := test.run(one); !mat.EqualApprox(got.Gonum(), test.want, 1e-4) || !slices.Equal(got.Data, test.run(Team{Threads: 5}).Data) {
 				t.Errorf("the %s product of shape %v is wrong, or depends on the threads", name, shape)
 			}
 		}
@@ -51,7 +51,7 @@ func TestProductsMatchGonumOnAnyThreads(t *testing.T) {
 
 func BenchmarkProducts(b *testing.B) {
 	const rows, cols = 20_000, 128
-	team := Team{2}
+	team := Team{Threads: 2}
 	tall, small, out := team.Random(rows, cols, 1, 1), team.Random(cols, cols, 1, 2), NewDense(rows, cols)
 	for name, run := range map[string]func(){"Mul": func() { team.Mul(out, tall, small) }, "Gram": func() { team.Gram(tall, out) }} {
 		b.Run(name, func(b *testing.B) {

@@ -10,7 +10,7 @@ import (
 
 // decaying returns a matrix of the given rank, whose singular values fall by about the given ratio each.
 func decaying(rows, cols, rank int, ratio float64) Dense {
-	team := Team{1}
+	team := Team{Threads: 1}
 	left, m := team.Random(rows, rank, 1, 1), NewDense(rows, cols)
 	for i := range rows {
 		for j := range rank {
@@ -37,7 +37,7 @@ func TestOrthonormalizeKeepsTheSpanAndZeroesTheRest(t *testing.T) {
 		rows, cols, rank int
 		ratio            float64
 	}{{900, 40, 40, 1}, {900, 20, 60, 0.7}, {900, 40, 7, 1}, {5, 40, 5, 1}, {1, 1, 1, 1}} {
-		team := Team{3}
+		team := Team{Threads: 3}
 		m := decaying(test.rows, test.cols, test.rank, test.ratio)
 		q, back := m.Clone(), m.Clone()
 		team.Orthonormalize(q)
@@ -56,8 +56,8 @@ func TestRightSingularMatchesADenseSVD(t *testing.T) {
 	const asked = 12
 	for _, shape := range [][3]int{{700, 90, 80}, {60, 700, 50}, {700, 90, 4}, {3, 5, 3}} {
 		m := decaying(shape[0], shape[1], shape[2], 0.8)
-		basis, values, err := Team{1}.RightSingular(t.Context(), sparseOf(m), asked, 2, 1)
-		again, _, _ := Team{4}.RightSingular(t.Context(), sparseOf(m), asked, 2, 1)
+		basis, values, err := Team{Threads: 1}.RightSingular(t.Context(), sparseOf(m), asked, 2, 1)
+		again, _, _ := Team{Threads: 4}.RightSingular(t.Context(), sparseOf(m), asked, 2, 1)
 		var svd mat.SVD
 		if err != nil || !svd.Factorize(m.Gonum(), mat.SVDThin) || !slices.Equal(basis.Data, again.Data) {
 			t.Fatalf("%v: it fails or depends on the threads: %v", shape, err)

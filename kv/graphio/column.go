@@ -215,6 +215,7 @@ func (c *column) describe() ColumnReport {
 		text    string
 	}{
 		{c.space != "", " in " + c.space},
+		{c.numbers.currency != 0 && (c.role == weightRole || c.typ == floatType), " in " + string(c.numbers.currency)},
 		{c.numbers.mark == second && (c.role == weightRole || c.typ == floatType), " (decimal comma)"},
 		{c.times.unit != "" && (c.role == timeRole || c.typ == timeType), " (" + unitNames[c.times.unit] + ")"},
 		{c.times.order == first && (c.role == timeRole || c.typ == timeType), " (day first)"},

@@ -77,6 +77,7 @@ func (r *reading) endSpaces() (from, to string) {
 // importAdjacency reads lines of a node and its neighbours.
 func (r *reading) importAdjacency() error {
 	fromSpace, toSpace := r.endSpaces()
+	r.usedSpaces = []string{fromSpace, toSpace}
 	separators := " \t,;"
 	if r.Delimiter != "" {
 		separators = string(r.delimiters())

@@ -66,6 +66,7 @@ type File struct {
 	IDSpace   string   `json:"id_space,omitempty"`   // --id-space: a prefix for ids, so that 1 becomes User:1
 	FromSpace string   `json:"from_space,omitempty"` // --from-space: the same for the sources of edges
 	ToSpace   string   `json:"to_space,omitempty"`   // --to-space: the same for their targets
+	SameIDs   bool     `json:"same_ids,omitempty"`   // --same-ids: a number in both ends' columns is one node
 	Merge     bool     `json:"merge,omitempty"`      // --merge: an id may be listed again
 
 	Property string    `json:"property,omitempty"` // --property: where features or vectors go

@@ -15,13 +15,13 @@ const graphMLStart = `<?xml version="1.0"?><graphml xmlns="http://graphml.graphd
 
 var graphCases = []readCase{
 	{name: "KONECT", content: "% asym positive\n% 2 3 3\n1 2 5 100\n", want: "1>2 *5 @1970-01-01T00:01:40Z"},
-	{name: "KONECT bipartite", content: "% bip unweighted\n1 1 \n", want: "left:1>right:1"},
+	{name: "KONECT bipartite", content: "% bip unweighted\n1 1 \n", want: "left:1 :left\nleft:1>right:1\nright:1 :right"},
 	{name: "LINQS", file: File{Path: "a.cites"}, content: "old\tnew\n", want: "new>old"},
 	{name: "NetworkX", content: "a b {'weight': 2, 'ok': True, 's': 'it\\'s None'}\nb c {}\n", want: "a>b *2 ok=true s=\"it's None\"\nb>c"},
 	{name: "adjacency", file: File{Path: "a.adjlist"}, content: "#made today\n1 2 3\n2: 3\n4\n", want: "1>2\n1>3\n2>3\n4"},
 	{name: "matrix", content: "%%MatrixMarket matrix coordinate real general\n%\n3 3 1\n1 2 0.5\n", want: "1>2 *0.5\n3"},
 	{name: "matrix, size in a comment", content: "%MatrixMarket matrix coordinate integer symmetric\n% 2 2 1\n2 1 7\n", want: "2>1 *7"},
-	{name: "matrix, not square", content: "%%MatrixMarket matrix coordinate pattern general\n1 2 1\n1 1\n", want: "column:2\nrow:1>column:1"},
+	{name: "matrix, not square", content: "%%MatrixMarket matrix coordinate pattern general\n1 2 1\n1 1\n", want: "column:1 :column\ncolumn:2 :column\nrow:1 :row\nrow:1>column:1"},
 	{name: "matrix, cut short", content: "%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", refusal: "announces 2 entries"},
 	{name: "matrix, out of range", content: "%%MatrixMarket matrix coordinate pattern general\n3 3 1\n1 4\n", refusal: "line 3"},
 	{name: "matrix, dense", content: "%%MatrixMarket matrix array real general\n1 1\n1\n", refusal: "coordinate"},

@@ -46,7 +46,9 @@ type reading struct {
 	queue    edgeQueue
 	unlisted map[string]int // under Strict, the first line that names each id that the file has not listed so far
 	vectors  map[string]int // the dimensions of the vector properties among its nodes
-	hasEdges bool
+
+	usedSpaces []string // by the ends of edges; nil before the first edge
+	keys       *twoKeys // nil unless the ends look like them
 
 	described roaring.Bitmap // the nodes that a file of features or vectors has had a row for
 }
@@ -114,7 +116,7 @@ func (r *reading) finish() error {
 		r.loader.SyncTypes(r.Type)
 	}
 	r.describeColumns()
-	return r.checkReferences()
+	return cmp.Or(r.checkReferences(), r.labelEnds())
 }
 
 func errUnlisted(id string) error {
@@ -141,15 +143,14 @@ func (r *reading) addRow(from *row) error {
 	if err := from.edge(&edge, r.loader.Syncs()); err != nil {
 		return err
 	}
-	if !r.hasEdges {
-		r.hasEdges = true
-		source, target := from.columns[from.at[fromRole]], from.columns[from.at[toRole]]
-		if err := cmp.Or(r.checkSpace(edge.From, source.space), r.checkSpace(edge.To, target.space)); err != nil {
+	if r.usedSpaces == nil {
+		if err := r.meetEnds(&edge, from.columns[from.at[fromRole]], from.columns[from.at[toRole]]); err != nil {
 			return err
 		}
-		isKey := func(heading string) bool { return strings.HasSuffix(strings.ToLower(heading), "_id") }
-		if r.From != "" && source.space+target.space == "" && len(r.spaces) == 0 && isKey(source.heading) && isKey(target.heading) {
-			r.note("equal ids in %s and %s are one node; if they are of different tables, give --from-space and --to-space", source.heading, target.heading)
+	}
+	if r.keys != nil {
+		if err := r.keys.check(&edge); err != nil {
+			return err
 		}
 	}
 	if from.key < 0 && r.Key != "" {

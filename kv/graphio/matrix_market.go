@@ -84,6 +84,7 @@ func sizeLine(words []string) (size []int64) {
 }
 
 func (m *matrix) chooseSpaces() error {
+	defer func() { m.usedSpaces = []string{m.fromSpace, m.toSpace} }()
 	if m.fromSpace, m.toSpace = m.endSpaces(); m.size == nil || m.size[0] == m.size[1] {
 		return nil
 	}

@@ -1,11 +1,14 @@
 package graphio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A choice is the readings that a column's cells have not yet ruled out: decimal point or comma, day or month first.
@@ -40,6 +43,7 @@ func (c *choice) settle(firstFits, secondFits bool) (_ choice, ambiguous bool) {
 type numberReader struct {
 	mark         choice // point or comma
 	prefersPoint bool   // 1.234 is not a thousand unless the column shows it
+	currency     rune   // the one sign that its amounts may have
 }
 
 func (r *numberReader) read(text string) (float64, error) {
@@ -48,6 +52,9 @@ func (r *numberReader) read(text string) (float64, error) {
 		if number, is := plainNumber(text); is {
 			return number, nil
 		}
+	}
+	if amount, is := r.withoutCurrency(text); is {
+		return r.read(amount)
 	}
 	withPoint, pointFits := pointStyle.read(text)
 	withComma, commaFits := commaStyle.read(text)
@@ -66,6 +73,22 @@ func (r *numberReader) read(text string) (float64, error) {
 		return 0, fmt.Errorf("%q does not have the decimal mark of the rest of the column", text)
 	}
 	return 0, fmt.Errorf("%.40q is not a number", text)
+}
+
+var withCurrency = regexp.MustCompile(`^(?:(-?)(\p{Sc})[ \x{A0}]?([-\d.,' \x{A0}\x{202F}]+)|([-\d.,' \x{A0}\x{202F}]+?)[ \x{A0}]?(\p{Sc}))$`)
+
+// withoutCurrency takes the sign off an amount such as -$12.50 or 12,50 €.
+func (r *numberReader) withoutCurrency(text string) (amount string, is bool) {
+	if !strings.ContainsFunc(text, func(c rune) bool { return unicode.Is(unicode.Sc, c) }) {
+		return "", false
+	}
+	parts := withCurrency.FindStringSubmatch(text)
+	if parts == nil {
+		return "", false
+	}
+	sign, _ := utf8.DecodeRuneInString(parts[2] + parts[5])
+	r.currency = cmp.Or(r.currency, sign)
+	return parts[1] + parts[3] + parts[4], sign == r.currency
 }
 
 // plainNumber is strconv.ParseFloat without words such as Inf, hexadecimals and underscores.

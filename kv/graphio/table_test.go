@@ -77,7 +77,7 @@ func TestEdgeTables(t *testing.T) {
 		{name: "unknown ends of two", content: "user,item\n1,2\n", refusal: "--from COLUMN --to COLUMN"},
 		{
 			name: "named ends", file: File{From: "User_ID", To: "3", FromSpace: "U", ToSpace: "P", Type: "BOUGHT"},
-			content: orders, want: `U:1>P:1 :BOUGHT id="9" quantity=3`,
+			content: orders, want: "P:1 :P\nU:1 :U\n" + `U:1>P:1 :BOUGHT id="9" quantity=3`,
 		},
 		{name: "misspelt flag", file: File{Weight: "wieght"}, content: "src,dst\na,b\n", refusal: "--weight wieght names none"},
 		{name: "start and end are dates", content: "who,what,start,end\na,b,2020-01-01,2021-01-01\n", refusal: "--from"},
@@ -105,10 +105,10 @@ func TestEdgeTables(t *testing.T) {
 		{name: "empty", content: "\n", refusal: "the file is empty"},
 		{name: "cut short", content: zipped("src,dst\na,b\n")[:24], refusal: "cut short"},
 		{name: "Gephi", content: "Source,Target,Type,Weight\na,b,Undirected,2\n", want: "a>b *2"},
-		{name: "neo4j-admin", content: ":START_ID(A),n:int[],:END_ID(B),:TYPE,x\n1,2;3,1,R,4\n", want: `A:1>B:1 :R n=(2 3) x="4"`},
+		{name: "neo4j-admin", content: ":START_ID(A),n:int[],:END_ID(B),:TYPE,x\n1,2;3,1,R,4\n", want: "A:1 :A\n" + `A:1>B:1 :R n=(2 3) x="4"` + "\nB:1 :B"},
 		{name: "Gremlin", content: "~from,~to,~label\na,b,knows\n", want: "a>b :knows"},
 		{name: "other delimiter", content: "1:2\n2:3\n", refusal: "--delimiter"},
-		{name: "LDBC", content: "Person.id|Tag.id\n1|1\n", want: "Person:1>Tag:1"},
+		{name: "LDBC", content: "Person.id|Tag.id\n1|1\n", want: "Person:1 :Person\nPerson:1>Tag:1\nTag:1 :Tag"},
 	})
 }
 
@@ -120,6 +120,11 @@ func TestNodeTables(t *testing.T) {
 			want:    `1 big="1" born=2001-02-03 code="12" n=1 ok=true x=1.0 zip="10115"` + "\n" + `2 big="99999999999999999999" code="007" ok=false x=2.5 zip="20095"`,
 		},
 		{name: "dates", content: "id,born\n1,03/02/2001\n2,13/02/2001\n", want: "1 born=2001-02-03\n2 born=2001-02-13"},
+		{
+			name:    "amounts",
+			content: "id,usd,eur,mixed,word\n1,\"$1,234.50\",\"12,50 €\",$1,$ale\n2,-$3,7 €,£2,$\n",
+			want:    `1 eur=12.5 mixed="$1" usd=1234.5 word="$ale"` + "\n" + `2 eur=7.0 mixed="£2" usd=-3.0 word="$"`,
+		},
 		{name: "Namibia", content: "id,country\n1,NA\n2,NO\n", want: "1 country=\"NA\"\n2 country=\"NO\""},
 		{name: "labels", file: File{Labels: []string{"C"}}, content: "ID,LABEL\n1,A|B\n", want: "1 :A :B :C"},
 		{name: "display names", content: "Id,Label\n1,Ana\n2,Bo\n3,Cy\n", want: "1 Label=\"Ana\"\n2 Label=\"Bo\"\n3 Label=\"Cy\""},
