@@ -25,12 +25,21 @@ func (db *DB) indexWork(report func(stage string, done, total int64)) index.Work
 }
 
 // Warm reads the vector indexes into memory, as far as the budget allows, while searches go on. From then on, the
-// database does the same in the background for each new index. It is for servers: without it, the first searches read
+// database does the same for each new index, before it takes the place of the old if there is room for both. It is for servers: without it, the first searches read
 // what they need, and one of them pays for reading all the vectors.
 func (db *DB) Warm(ctx context.Context) error {
 	db.upkeep.warming.Store(true)
 	db.searcher.Indexes.LeaveWarmingTo(db.upkeep.wake)
+	db.store.SetPreviewer(db.warmAhead)
 	return db.warm(ctx)
+}
+
+func (db *DB) warmAhead(ctx context.Context, coming *kv.Snapshot) (done func()) {
+	release := db.searcher.Indexes.WarmAhead(ctx, coming)
+	return func() {
+		defer release()
+		_ = db.warm(ctx) // This puts what was published in the place of the old.
+	}
 }
 
 func (db *DB) warm(ctx context.Context) error {

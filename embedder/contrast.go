@@ -75,18 +75,18 @@ type stepper struct {
 	rate  float32
 	rows  []uint32 // the pool
 	drawn int
-	pairs vec.Pairs
+	pairs *vec.Pairs
 }
 
 // start returns the stepper of a task whose rows begin with the pool, and the other rows.
 func (c *contrast) start(t *task, table vec.Table) (*stepper, []uint32) {
 	table.Prefetch(t.rows[:c.pool])
-	return &stepper{contrast: c, table: table, rate: t.rate, rows: t.rows[:c.pool], pairs: vec.Pairs{Offset: c.offset}}, t.rows[c.pool:]
+	return &stepper{contrast: c, table: table, rate: t.rate, rows: t.rows[:c.pool], pairs: &t.pairs}, t.rows[c.pool:]
 }
 
 // step trains a center against its contexts, which come in two parts.
 func (s *stepper) step(center uint32, before, after []uint32) {
-	pairs, pool, drawn := &s.pairs, s.rows, s.drawn
+	pairs, pool, drawn := s.pairs, s.rows, s.drawn
 	for len(before)+len(after) > 0 {
 		room := pairs.Rows[:len(s.samples)-1]
 		early := copy(room, before)
@@ -107,7 +107,7 @@ func (s *stepper) step(center uint32, before, after []uint32) {
 				drawn = 0
 			}
 		}
-		pairs.Len = count
+		pairs.Len, pairs.Offset = count, s.offset
 		s.table.Train(center, pairs)
 	}
 	s.drawn = drawn

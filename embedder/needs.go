@@ -74,15 +74,15 @@ func (j *job) plan(method Method, indexed bool) (Needs, error) {
 	}
 	held := min(training, 2*g.table(dim)) // while the index is built
 	needs := Needs{
-		Memory: max(training+graph.Wanted, held+building.LikedMemory),
-		Least:  max(training+graph.Least, held+building.LeastMemory),
+		Memory: max(training+graph.Wanted, held+building.Wanted),
+		Least:  max(training+graph.Least, held+building.Least),
 		Budget: j.memory,
 		Disk:   g.table(dim) + building.Disk + 2*g.table(dim), // the vectors, their index and a checkpoint
 	}
 	fits := needs.Least <= j.memory
 	if own, is := method.(partitioned); is && own.spool(g) > 0 {
 		beside := graph.Fixed + vertexBytes*g.vertices
-		needs.Least = min(needs.Least, max(beside+partitionBytes(g, dim, maxPartitions), vertexBytes*g.vertices+max(graph.Least, building.LeastMemory)))
+		needs.Least = min(needs.Least, max(beside+partitionBytes(g, dim, maxPartitions), vertexBytes*g.vertices+max(graph.Least, building.Least)))
 		if !fits && j.partitions == 0 {
 			for j.partitions = 1; j.partitions < maxPartitions && beside+partitionBytes(g, dim, j.partitions) > j.memory; {
 				j.partitions++

@@ -42,6 +42,7 @@ type task struct {
 	random random.Stream
 	rate   float32
 	copies []rowCopy
+	pairs  vec.Pairs // room for each step in turn
 }
 
 type rowCopy struct{ from, to uint32 }

@@ -151,6 +151,6 @@ func storeColumn(ctx context.Context, draft *kv.Draft, work index.Work, info kv.
 		return err
 	}
 	// A training is not to be lost to an estimate that was a little low.
-	work.MemoryBytes = max(work.MemoryBytes, index.VectorNeeds(len(nodes), info.Dim).LeastMemory)
+	work.MemoryBytes = max(work.MemoryBytes, index.VectorNeeds(len(nodes), info.Dim).Least)
 	return draft.SetIndex(index.VectorBuilder(ctx, work, info.Metric, vectors))
 }

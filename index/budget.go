@@ -9,11 +9,11 @@ import (
 
 // Needs is about what building a vector index takes, in bytes. The vectors themselves are not counted.
 type Needs struct {
-	// LikedMemory builds it in one piece.
-	LikedMemory int64
-	// LeastMemory builds it in parts.
-	LeastMemory int64
-	// Scratch is the temporary disk of a build with less than LikedMemory.
+	// Wanted builds it in one piece.
+	Wanted int64
+	// Least builds it in parts.
+	Least int64
+	// Scratch is the temporary disk of a build with less than Wanted.
 	Scratch int64
 	// Disk is the size of the finished index, at most.
 	Disk int64
@@ -24,10 +24,10 @@ func VectorNeeds(count, dim int) Needs {
 	n, c := int64(count), costsOf(dim)
 	liked := n * (c.linking() + nodeBytes)
 	return Needs{
-		LikedMemory: liked,
-		LeastMemory: min(liked, n*c.resident()+max(leastPart, n/mostParts)*c.linking()),
-		Scratch:     n * (c.code + linkBytes),
-		Disk:        n * (c.code + linkBytes + nodeBytes + c.tree),
+		Wanted:  liked,
+		Least:   min(liked, n*c.resident()+max(leastPart, n/mostParts)*c.linking()),
+		Scratch: n * (c.code + linkBytes),
+		Disk:    n * (c.code + linkBytes + nodeBytes + c.tree),
 	}
 }
 
@@ -74,14 +74,14 @@ func (w Work) capacity(count, dim int) (int, error) {
 	switch {
 	case count > maxSlots:
 		return 0, refusal.Errorf("an index holds at most %d vectors", maxSlots)
-	case w.fits(needs.LikedMemory):
+	case w.fits(needs.Wanted):
 		return count, nil
 	case w.Scratch == nil:
-		needs.LeastMemory = needs.LikedMemory
+		needs.Least = needs.Wanted
 	}
-	if w.MemoryBytes < needs.LeastMemory {
+	if w.MemoryBytes < needs.Least {
 		return 0, refusal.Errorf("an index over %d vectors of %d dimensions needs %.1f MiB of memory, and the budget leaves it %.1f MiB",
-			count, dim, mebibytes(needs.LeastMemory), mebibytes(w.MemoryBytes))
+			count, dim, mebibytes(needs.Least), mebibytes(w.MemoryBytes))
 	}
 	return int((w.MemoryBytes - int64(count)*c.resident()) / c.linking()), nil
 }

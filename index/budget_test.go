@@ -34,7 +34,7 @@ func buildRecords(tb testing.TB, work Work, vectors kv.Vectors, use func([]byte)
 
 func TestThreadsDoNotChangeTheIndex(t *testing.T) {
 	vectors := inMemory(clustered(1, 6000, 8, 20, 0.5))
-	for _, budget := range []int64{0, VectorNeeds(6000, 8).LeastMemory} {
+	for _, budget := range []int64{0, VectorNeeds(6000, 8).Least} {
 		records := func(threads int) (all []byte) {
 			buildRecords(t, Work{Threads: threads, MemoryBytes: budget}, vectors, func(part []byte) { all = append(all, part...) })
 			return all
@@ -53,7 +53,7 @@ func TestLeastMemoryKeepsRecall(t *testing.T) {
 	} {
 		t.Run(string(metric), func(t *testing.T) {
 			f := loadFixture(t, metric, vectors[:count])
-			testgraph.Must(t, Build(t.Context(), f.db, Work{Threads: 2, MemoryBytes: VectorNeeds(count, dim).LeastMemory}, property))
+			testgraph.Must(t, Build(t.Context(), f.db, Work{Threads: 2, MemoryBytes: VectorNeeds(count, dim).Least}, property))
 			f.cache = NewCache(0)
 			f.view(func(v *Vectors) {
 				testgraph.Must(t, Check(t.Context(), v.snapshot))
@@ -96,7 +96,7 @@ func TestBudgetDoesNotChangeAnswers(t *testing.T) {
 
 func TestTooLittleMemoryIsRefused(t *testing.T) {
 	f := loadFixture(t, kv.Cosine, clustered(1, 5000, 2, 5, 0.5))
-	err := Build(t.Context(), f.db, Work{MemoryBytes: VectorNeeds(5000, 2).LeastMemory - 1}, property)
+	err := Build(t.Context(), f.db, Work{MemoryBytes: VectorNeeds(5000, 2).Least - 1}, property)
 	testgraph.Fails(t, err, kv.ErrInvalid, "needs 1.")
 }
 
@@ -169,7 +169,7 @@ func BenchmarkBuild(b *testing.B) {
 		name    string
 		centers int
 	}{{"clusters", 1000}, {"noise", 1}} {
-		vectors, liked := inMemory(clustered(1, count, dim, data.centers, 0.5)), VectorNeeds(count, dim).LikedMemory
+		vectors, liked := inMemory(clustered(1, count, dim, data.centers, 0.5)), VectorNeeds(count, dim).Wanted
 		for _, percent := range []int64{100, 45} {
 			b.Run(fmt.Sprintf("%s/%d%%", data.name, percent), func(b *testing.B) {
 				before, most := liveBytes(), int64(0)

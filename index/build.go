@@ -16,8 +16,8 @@ import (
 type Work struct {
 	// Threads is how many cores to use. Zero means all but one. It does not change the index.
 	Threads int
-	// MemoryBytes bounds the build of a vector index, and zero does not. With less than [Needs.LikedMemory] the index is
-	// built in parts, and depends on the budget. With less than [Needs.LeastMemory] it is refused.
+	// MemoryBytes bounds the build of a vector index, and zero does not. With less than [Needs.Wanted] the index is
+	// built in parts, and depends on the budget. With less than [Needs.Least] it is refused.
 	MemoryBytes int64
 	// Scratch makes the temporary file of a build in parts. [Build] and [Refresh] bring their own.
 	Scratch func() (*kv.ScratchFile, error)
@@ -58,7 +58,7 @@ func VectorBuilder(ctx context.Context, work Work, metric kv.Metric, vectors kv.
 		if err != nil {
 			return nil, err
 		}
-		release, err := work.reserve(ctx, VectorNeeds(len(nodes), dim).LikedMemory)
+		release, err := work.reserve(ctx, VectorNeeds(len(nodes), dim).Wanted)
 		if err != nil {
 			return nil, err
 		}

@@ -51,14 +51,35 @@ func (c *Cache) build(s *kv.Snapshot, property string, stored kv.Index) *build {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	maps.DeleteFunc(c.builds, func(_ uint32, b weak.Pointer[build]) bool { return b.Value() == nil })
-	if b = c.builds[stored.Build].Value(); b == nil {
-		b = &build{number: stored.Build, version: s.Version()}
-		c.builds[stored.Build] = weak.Make(b)
-	}
+	b = c.buildNumbered(stored.Build, s.Version())
 	if latest := c.latest[property]; latest == nil || latest.version <= s.Version() {
 		b.version, c.latest[property] = s.Version(), b
 	}
 	return b
+}
+
+// buildNumbered is for the holder of the lock.
+func (c *Cache) buildNumbered(number uint32, version uint64) *build {
+	b := c.builds[number].Value()
+	if b == nil {
+		b = &build{number: number, version: version}
+		c.builds[number] = weak.Make(b)
+	}
+	return b
+}
+
+// coming returns a build that is not published yet, and so does not take the place of the one in use.
+func (c *Cache) coming(s *kv.Snapshot, _ string, stored kv.Index) *build {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.buildNumbered(stored.Build, s.Version())
+}
+
+// abandon has the next search open a build anew, with the memory that is free by then.
+func (c *Cache) abandon(b *build) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.builds, b.number)
 }
 
 // Forget lets go of the indexes that have been dropped or replaced as of s.
@@ -84,13 +105,14 @@ func (c *Cache) Lend(bytes int64) (giveBack func()) {
 	return sync.OnceFunc(func() { adjust(bytes) })
 }
 
-// grant returns the memory of a build that is being opened. One that only old snapshots use gets what is left over.
+// grant returns the memory of a build that is being opened. One that is not in use yet, or only by old snapshots, gets what is left over.
 func (c *Cache) grant(opening *build, liked int64) int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	opening.liked, opening.granted = liked, 0
 	left := c.divide(opening)
-	return cmp.Or(opening.granted, left)
+	opening.granted = cmp.Or(opening.granted, min(liked, left))
+	return opening.granted
 }
 
 // divide shares the budget evenly, except that no index gets more than it would like, and returns what is left. An open

@@ -31,15 +31,15 @@ func rebuild(ctx context.Context, draft *kv.Draft, work Work, property string) e
 	}
 	nodes := draft.VectorSet(property).ToArray()
 	needs, vectorBytes := VectorNeeds(len(nodes), info.Dim), int64(len(nodes))*costsOf(info.Dim).vector
-	if !work.fits(needs.LikedMemory) {
+	if !work.fits(needs.Wanted) {
 		needs.Disk += needs.Scratch
 	}
 	if free := draft.FreeDisk(); free < needs.Disk {
 		return refusal.Errorf("the index over %q needs %.0f MiB of disk, and %.0f MiB are free", property, mebibytes(needs.Disk), mebibytes(free))
 	}
 	var vectors kv.VectorSource = storedVectors{draft.Snapshot, property, nodes, info.Dim}
-	if work.fits(needs.LikedMemory + vectorBytes) { // Calibration reads many vectors one by one.
-		release, err := work.reserve(ctx, needs.LikedMemory+vectorBytes)
+	if work.fits(needs.Wanted + vectorBytes) { // Calibration reads many vectors one by one.
+		release, err := work.reserve(ctx, needs.Wanted+vectorBytes)
 		if err != nil {
 			return err
 		}

@@ -56,6 +56,10 @@ type vectorRows struct {
 
 // Vectors prepares to search a vector property, or returns [kv.ErrNoVector].
 func (c *Cache) Vectors(s *kv.Snapshot, property string) (*Vectors, error) {
+	return c.vectors(s, property, c.build)
+}
+
+func (c *Cache) vectors(s *kv.Snapshot, property string, buildOf func(*kv.Snapshot, string, kv.Index) *build) (*Vectors, error) {
 	info, err := s.VectorInfo(property)
 	if err != nil {
 		return nil, err
@@ -65,7 +69,7 @@ func (c *Cache) Vectors(s *kv.Snapshot, property string) (*Vectors, error) {
 	if !indexed {
 		return v, nil
 	}
-	v.build = c.build(s, property, stored)
+	v.build = buildOf(s, property, stored)
 	index, err := opened(v.build, func() (*vectorIndex, error) {
 		base, err := openBase(stored, info, func(liked int64) int64 { return c.grant(v.build, liked) })
 		if wake := c.wake.Load(); wake != nil && err == nil {

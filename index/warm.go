@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/cairn/cairn/internal/parallel"
 	"github.com/cairn/cairn/kv"
@@ -22,6 +23,21 @@ func (c *Cache) Warm(ctx context.Context, s *kv.Snapshot) error {
 		}
 	}
 	return nil
+}
+
+// WarmAhead is [Cache.Warm] for the indexes that a [kv.Previewer] is shown, as far as they fit beside those in use.
+// They stay in memory until release is called, and for longer only if they are searched or warmed again by then.
+func (c *Cache) WarmAhead(ctx context.Context, coming *kv.Snapshot) (release func()) {
+	var kept []*build
+	for _, property := range coming.IndexedProperties() {
+		v, err := c.vectors(coming, property, c.coming)
+		if err == nil && v.base.vectors.data != nil && v.warm(ctx, 1) == nil { // A search will report what fails.
+			kept = append(kept, v.build)
+		} else if err == nil {
+			c.abandon(v.build)
+		}
+	}
+	return func() { runtime.KeepAlive(kept) }
 }
 
 // LeaveWarmingTo keeps searches from ever reading all the vectors of an index. Instead wake is called whenever an index

@@ -44,6 +44,7 @@ type DB struct {
 	failure   atomic.Pointer[error] // why no more writes are taken
 	unwritten sync.Map              // by path, the bytes of the tables that a failure kept from the disk
 	ids       idCache
+	previewer atomic.Pointer[Previewer]
 	current   atomic.Pointer[version] // the latest that is on disk
 
 	writer chan struct{} // holds a token while someone writes, and guards head and drafts

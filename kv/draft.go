@@ -16,10 +16,12 @@ import (
 // A Draft prepares new vectors or a new index for one property, from a snapshot, while reads and writes go on.
 type Draft struct {
 	*Snapshot
-	property  string
-	owner     string // the property that this one is a side of, if any
-	stage     *stage
-	meanwhile Meanwhile // guarded by DB.writer
+	property string
+	owner    string // the property that this one is a side of, if any
+	stage    *stage
+	// These are guarded by DB.writer.
+	meanwhile   Meanwhile
+	unpublished bool // It has spaces in the store that no catalog names.
 
 	column    *column
 	holders   *roaring.Bitmap
@@ -60,7 +62,9 @@ func (db *DB) Draft(ctx context.Context, property string, prepare func(*Draft) e
 	unlock()
 	defer func() {
 		db.writer <- struct{}{}
-		delete(db.drafts, d)
+		if delete(db.drafts, d); d.unpublished {
+			d.discard()
+		}
 		<-db.writer
 	}()
 	defer closeInto(&err, d.stage)
@@ -71,9 +75,14 @@ func (db *DB) Draft(ctx context.Context, property string, prepare func(*Draft) e
 	if err != nil || d.column == nil && d.index == nil && d.finish == nil {
 		return err
 	}
+	done, err := d.preview(ctx)
+	defer done()
+	if err != nil {
+		return err
+	}
 	return db.update(ctx, func(tx *Tx) error {
 		err := d.publish(ctx, tx)
-		if err != nil {
+		if d.unpublished = false; err != nil {
 			d.discard()
 		}
 		return err

@@ -1,7 +1,9 @@
 package kv
 
 import (
+	"context"
 	"errors"
+	"sync"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -153,4 +155,36 @@ func TestADraftThatFailsAtItsCommitLeavesNoRecords(t *testing.T) {
 		return errors.Join(constantVectors(d, 1), d.SetIndex(oneRecord), constantVectors(d.Side("v_side"), 2))
 	}), ErrConflict)
 	wantEqual(t, "records", countSpaceKeys(t, db), 0)
+}
+
+func TestPreviewIsUnseenAndOutlastsAnErase(t *testing.T) {
+	db := openOn(t, vfs.NewMem())
+	addEdges(t, db, Edge{From: "a", To: "b"})
+	train := func(ctx context.Context, value float32) error {
+		return db.Draft(ctx, "v", func(d *Draft) error { return errors.Join(constantVectors(d, value), d.SetIndex(oneRecord)) })
+	}
+	must(t, train(background, 1))
+	rewritten, finished := make(chan error, 1), false
+	db.SetPreviewer(func(_ context.Context, coming *Snapshot) func() {
+		got, err := vectorsByID(coming)
+		must(t, err)
+		wantEqual(t, "coming vectors", got, map[string]float32{"a": 2, "b": 2})
+		wantEqual(t, "published vectors", read(t, db, vectorsByID), map[string]float32{"a": 1, "b": 1})
+		began := make(chan struct{})
+		report := sync.OnceFunc(func() { close(began) })
+		go func() { rewritten <- db.rewrite(background, func(string, int64, int64) { report() }) }()
+		<-began
+		return func() { finished = true }
+	})
+	must(t, errors.Join(train(background, 2), <-rewritten))
+	wantEqual(t, "new vectors", read(t, db, vectorsByID), map[string]float32{"a": 2, "b": 2})
+	wantEqual(t, "finished", finished, true)
+
+	ctx, cancel := context.WithCancel(background)
+	db.SetPreviewer(func(context.Context, *Snapshot) func() {
+		cancel()
+		return func() {}
+	})
+	wantEqual(t, "canceled", errors.Is(train(ctx, 3), context.Canceled), true)
+	wantEqual(t, "records in spaces", countSpaceKeys(t, db), 3)
 }

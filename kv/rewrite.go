@@ -33,16 +33,23 @@ func (db *DB) rewrite(ctx context.Context, report progress.Func) error {
 
 // moveToFreshStore returns the stores that are no longer written, and the versions that read from them.
 func (db *DB) moveToFreshStore(ctx context.Context, report progress.Func) (older []*version, retired []store, err error) {
-	unlock, err := db.lockWriter(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer unlock()
-	db.head.pin()
-	err = db.view(db.head, func(s *Snapshot) error {
-		return db.withCopy(ctx, s.source(ctx, s.state.catalog.spans(), report), func(folder string) (err error) {
-			older, retired, err = db.switchTo(folder)
-			return err
+	err = db.await(ctx, "waiting for training and indexing", report, func() (bool, error) {
+		unlock, err := db.lockWriter(ctx)
+		if err != nil {
+			return false, err
+		}
+		defer unlock()
+		for draft := range db.drafts {
+			if draft.unpublished { // The copy would leave its spaces behind.
+				return false, nil
+			}
+		}
+		db.head.pin()
+		return true, db.view(db.head, func(s *Snapshot) error {
+			return db.withCopy(ctx, s.source(ctx, s.state.catalog.spans(), report), func(folder string) (err error) {
+				older, retired, err = db.switchTo(folder)
+				return err
+			})
 		})
 	})
 	return older, retired, err

@@ -25,7 +25,7 @@ var (
 	rate    = flag.Int("rate", 10_000, "requests a second")
 	length  = flag.Duration("time", 5*time.Second, "the length of each measurement")
 	jobRate = flag.Int("job-rate", 1000, "requests a second beside the job")
-	jobTime = flag.Duration("job-time", 20*time.Second, "cancel the job after this long; give it time to end, and the switch to its index counts too")
+	jobTime = flag.Duration("job-time", 10*time.Minute, "cancel the job after this long")
 	only    = flag.Bool("prepare", false, "only make the database")
 )
 
