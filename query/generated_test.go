@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/cairn/cairn/internal/cypher"
 	"github.com/cairn/cairn/internal/kuzu"
 	"github.com/cairn/cairn/internal/testgraph"
+	"github.com/cairn/cairn/kv"
 )
 
 func (f fixture) query(text string) (rows [][]any, _ error) {
@@ -106,6 +108,23 @@ func TestCountsMatchRowByRowCounts(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestScatteredReadsMatchSingleOnes(t *testing.T) {
+	const count = 400
+	values := []any{nil, int64(1), "text", []any{true}, 2.5}
+	var nodes []kv.Node
+	var edges []kv.Edge
+	for i := range count {
+		nodes = append(nodes, kv.Node{ID: strconv.Itoa(i), Props: kv.Props{"p": values[i%len(values)]}})
+		edges = append(edges, kv.Edge{From: "hub", To: strconv.Itoa(i)}, kv.Edge{From: "hub", To: strconv.Itoa(i * 7 % count)})
+	}
+	rows, err := newFixture(t, nodes, edges).query("MATCH ({id: 'hub'})-->(n) RETURN toInteger(n.id), n.p")
+	testgraph.Must(t, err)
+	testgraph.Equal(t, "rows", len(rows), len(edges))
+	for _, row := range rows {
+		testgraph.Equal(t, "value", row[1], values[row[0].(int64)%int64(len(values))])
 	}
 }
 

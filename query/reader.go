@@ -21,12 +21,14 @@ type reader struct {
 	env      *cypher.Env
 
 	blocks   []*block // of the scans that are under way
+	whole    wholeColumns
 	labelled map[string]*roaring.Bitmap
 	probes   map[probeKey]*probe
 }
 
 func (r *reader) begin(ctx context.Context, memoryBytes int64) {
 	r.ctx, r.env = ctx, cypher.NewEnv(ctx, r, memoryBytes)
+	r.whole = wholeColumns{memoryBytes / 4, map[string]*wholeColumn{}}
 	r.labelled, r.probes = map[string]*roaring.Bitmap{}, map[probeKey]*probe{}
 }
 
@@ -66,7 +68,7 @@ func (r *reader) Property(element any, key string) (any, error) {
 			return column[b.at], nil
 		}
 	}
-	return property(r.snapshot, node, key)
+	return r.whole.property(r, node, key)
 }
 
 // property reads a property, or the id as if it were one.
