@@ -128,18 +128,24 @@ func (r *ruler) fit(dim int) {
 
 // measure returns the gaps from a code to rows of t. They are valid until the next call.
 func (r *ruler) measure(from code, t *codeTable, rows []uint32) []float32 {
-	if len(r.gaps) < len(rows) {
-		r.dots, r.gaps = make([]int32, 2*len(rows)+3), make([]float32, 2*len(rows))
-	}
-	t.Dots(from.digits, rows, r.dots)
-	gaps, dots, twice := r.gaps[:len(rows)], r.dots[:len(rows)], 2*from.scale
-	all := t.stats
+	gaps, dots := r.multiply(from, t, rows)
+	gaps, dots = gaps[:len(rows)], dots[:len(rows)]
+	all, twice := t.stats, 2*from.scale
 	for i, row := range rows {
 		square, scale := all[statsFloats*uint(row)+1], all[statsFloats*uint(row)]
 		gap := from.square + square - twice*scale*float32(dots[i])
 		gaps[i] = math.Float32frombits(math.Float32bits(gap) &^ (1 << 31)) // Rounding can take it just below zero.
 	}
 	return gaps
+}
+
+// multiply returns the products of a code's digits with rows of t, and room for as many gaps.
+func (r *ruler) multiply(from code, t *codeTable, rows []uint32) (gaps []float32, dots []int32) {
+	if len(r.gaps) < len(rows) {
+		r.dots, r.gaps = make([]int32, 2*len(rows)+3), make([]float32, 2*len(rows))
+	}
+	t.Dots(from.digits, rows, r.dots)
+	return r.gaps[:len(rows)], r.dots[:len(rows)]
 }
 
 // consecutive lists the rows from first up to end. The list is valid until the next call.

@@ -83,9 +83,9 @@ func sweep(ctx context.Context, searches []*search) error {
 		first := (i + start/scanBlock) % blocks * scanBlock
 		lead.slots = lead.slots[:0]
 		lead.addMatches(first, min(first+scanBlock, count))
-		codes, rows, err := lead.codesOf(b, lead.slots)
+		err := lead.fillBlock(lead.slots)
 		for i := 0; i < len(searches) && err == nil; i++ {
-			_, err = searches[i].offerCodes(lead.slots, codes, rows)
+			_, err = searches[i].offerBlock(&lead.block)
 		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -115,39 +115,6 @@ func (s *search) addMatches(first, end uint32) {
 		count += int(among[min(node/64, empty)] >> (node % 64) & 1)
 	}
 	s.slots = slots[:count]
-}
-
-// scanSlots offers slots that are in Among, and reports whether any was kept.
-func (s *search) scanSlots(slots []uint32) (found bool, err error) {
-	codes, rows, err := s.codesOf(s.base, slots)
-	if err != nil {
-		return false, err
-	}
-	codes.prefetch(rows)
-	return s.offerCodes(slots, codes, rows)
-}
-
-func (s *search) offerCodes(slots []uint32, codes *codeTable, rows []uint32) (found bool, err error) {
-	// Scoring the nearest first tightens the limit before the others are looked at.
-	s.nearest = s.nearest[:0]
-	for i, gap := range s.measure(s.point, codes, rows) {
-		if s.mightBeat(gap, codes.slack(rows[i])) && codes.at(rows[i]).codeStats != s.tie {
-			s.nearest = append(s.nearest, rank(gap, uint32(i)))
-		}
-	}
-	slices.Sort(s.nearest)
-	for _, item := range s.nearest {
-		if i := uint32(item); s.mightBeat(gapOf(item), codes.slack(rows[i])) && codes.at(rows[i]).codeStats != s.tie {
-			kept, err := s.scoreSlot(slots[i])
-			if err != nil {
-				return false, err
-			}
-			if found = found || kept; !kept && s.unstored != nil && !s.query.excludes(s.base.nodes[slots[i]]) {
-				s.tie = codes.at(rows[i]).codeStats
-			}
-		}
-	}
-	return found, nil
 }
 
 // sortCells returns all cells from the nearest on. A scan for distant matches goes through most of them, which a heap

@@ -25,6 +25,7 @@ type search struct {
 	// trials do not care which of equal vectors they find, and there may be millions.
 	tie codeStats
 
+	block           block
 	slots, matching []uint32
 	queue           []ranked
 	among           []uint64
