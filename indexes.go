@@ -29,7 +29,7 @@ func (db *DB) indexWork(report func(stage string, done, total int64)) index.Work
 // what they need, and one of them pays for reading all the vectors.
 func (db *DB) Warm(ctx context.Context) error {
 	db.upkeep.warming.Store(true)
-	db.searcher.Indexes.LeaveWarmingTo(db.upkeep.wake)
+	db.searcher.Indexes.DelegateWarming(db.upkeep.wake)
 	db.store.SetPreviewer(db.warmAhead)
 	return db.warm(ctx)
 }

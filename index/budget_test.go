@@ -142,7 +142,7 @@ func TestLargeDeltaIsReadFromDisk(t *testing.T) {
 
 func TestWarmReadsAllThatFits(t *testing.T) {
 	f, woken := newFixture(t, kv.Cosine, clustered(1, 3000, 4, 5, 0.5)), 0
-	f.cache.LeaveWarmingTo(func() { woken++ })
+	f.cache.DelegateWarming(func() { woken++ })
 	f.view(func(v *Vectors) {
 		whole := func() []bool {
 			return []bool{v.base.codePages.complete(), v.base.linkPages.complete(), v.base.vectors.filled.complete()}

@@ -1,4 +1,5 @@
-// Package index finds nodes: by the nearness of their vectors, and by the values of their properties.
+// Package index finds nodes: by the nearness of their vectors, and by the values of their properties. It serves
+// packages cairn, query and embedder, and applications need none of it.
 //
 // Both kinds of index are a base, which is built in one go, stored in Pebble and never changed, and a delta of the
 // nodes that have changed since, which package kv records in every commit. A search takes the changed nodes from the

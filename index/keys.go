@@ -55,8 +55,8 @@ type Range struct{ start, end string }
 // Indexable reports whether ranges can be made from a value: a bool, int64, float64, string or time.Time.
 func Indexable(value any) bool { return keyOf(value)[0] != unorderedKind }
 
-// AnyValue is all values, of every kind.
-func AnyValue() Range { return Range{"", string(rune(unorderedKind + 1))} }
+// AllValues is all values, of every kind.
+func AllValues() Range { return Range{"", string(rune(unorderedKind + 1))} }
 
 // Equal is one value.
 func Equal(value any) Range { return Range{keyOf(value), keyOf(value) + "\x00"} }
@@ -75,10 +75,10 @@ func Above(value any, orEqual bool) Range {
 	return Range{Below(value, !orEqual).end, string(rune(keyOf(value)[0] + 1))}
 }
 
-// Prefixed is the strings that start with prefix.
-func Prefixed(prefix string) Range {
+// StartingWith is the strings that start with prefix.
+func StartingWith(prefix string) Range {
 	return Range{keyOf(prefix), keyOf(prefix) + "\xff"} // UTF-8 has no such byte.
 }
 
-// KindOf is all values of the same kind as value.
-func KindOf(value any) Range { return Range{Below(value, false).start, Above(value, false).end} }
+// AllOfKind is all values of the same kind as value.
+func AllOfKind(value any) Range { return Range{Below(value, false).start, Above(value, false).end} }

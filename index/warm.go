@@ -40,9 +40,9 @@ func (c *Cache) WarmAhead(ctx context.Context, coming *kv.Snapshot) (release fun
 	return func() { runtime.KeepAlive(kept) }
 }
 
-// LeaveWarmingTo keeps searches from ever reading all the vectors of an index. Instead wake is called whenever an index
+// DelegateWarming keeps searches from ever reading all the vectors of an index. Instead wake is called whenever an index
 // is opened. It must not block, and should have [Cache.Warm] called soon.
-func (c *Cache) LeaveWarmingTo(wake func()) { c.wake.Store(&wake) }
+func (c *Cache) DelegateWarming(wake func()) { c.wake.Store(&wake) }
 
 func (v *Vectors) warm(ctx context.Context, threads int) error {
 	v.base.slots()

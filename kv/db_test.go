@@ -191,6 +191,8 @@ func TestHyperedges(t *testing.T) {
 		return err
 	}))
 	wantEqual(t, "hyperedge", read(t, db, func(s *Snapshot) (Hyperedge, error) { return s.Hyperedge(meeting.ID) }), meeting)
+	member := read(t, db, func(s *Snapshot) ([]Edge, error) { return s.Edges(meeting.ID, Out, MemberType) })[0]
+	wantEqual(t, "deleting a membership", errors.Is(db.Update(func(tx *Tx) error { return tx.DeleteEdge(member.ID) }), ErrInvalid), true)
 	must(t, db.Update(func(tx *Tx) error { return tx.DeleteNode(meeting.ID) }))
 	wantEqual(t, "memberships", len(read(t, db, func(s *Snapshot) ([]string, error) { return s.Hyperedges("b") })), 4)
 	got := stats(t, db)

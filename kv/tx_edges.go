@@ -40,7 +40,7 @@ func (tx *Tx) UpdateEdge(edge Edge) error {
 	if err := tx.ready(); err != nil {
 		return err
 	}
-	stored, err := tx.findArc(edge.ID)
+	stored, err := tx.findOwnArc(edge.ID)
 	if err != nil {
 		return err
 	}
@@ -64,11 +64,20 @@ func (tx *Tx) DeleteEdge(id EdgeID) error {
 	if err := tx.ready(); err != nil {
 		return err
 	}
-	arc, err := tx.findArc(id)
+	arc, err := tx.findOwnArc(id)
 	if err != nil {
 		return err
 	}
 	return tx.removeEdge(id.from, arc)
+}
+
+// findOwnArc refuses the edges that stand for a hyperedge, which changes only as a whole.
+func (tx *Tx) findOwnArc(id EdgeID) (Arc, error) {
+	arc, err := tx.findArc(id)
+	if err != nil {
+		return arc, err
+	}
+	return arc, checkNotReserved(tx.EdgeType(arc))
 }
 
 func (tx *Tx) removeEdge(owner uint32, arc Arc) error {

@@ -85,15 +85,15 @@ func (t test) ranges(values []any) (holds []index.Range, defined index.Range) {
 		for _, value := range values {
 			holds = append(holds, index.Equal(value))
 		}
-		return holds, index.AnyValue()
+		return holds, index.AllValues()
 	case cypher.StartsWith:
-		holds = append(holds, index.Prefixed(values[0].(string)))
+		holds = append(holds, index.StartingWith(values[0].(string)))
 	case cypher.Less, cypher.LessOrEqual:
 		holds = append(holds, index.Below(values[0], t.op == cypher.LessOrEqual))
 	default:
 		holds = append(holds, index.Above(values[0], t.op == cypher.GreaterOrEqual))
 	}
-	return holds, index.KindOf(values[0])
+	return holds, index.AllOfKind(values[0])
 }
 
 func (f filter) whereIndexed(t test, comparands []any, want bool, among *roaring.Bitmap) (*roaring.Bitmap, error) {
@@ -120,7 +120,7 @@ func (f filter) whereIndexed(t test, comparands []any, want bool, among *roaring
 	}
 	var found *roaring.Bitmap
 	if t.op == cypher.IsNull {
-		if found = find(index.AnyValue()); want {
+		if found = find(index.AllValues()); want {
 			found = roaring.AndNot(among, found)
 		}
 	} else if holds, defined := t.ranges(known); want {

@@ -141,7 +141,7 @@ func (d *doubter) comparison(condition cypher.Expr, node cypher.Variable) {
 		if _, err := d.snapshot.Number(id); err != nil {
 			d.check("node", nil, id)
 		}
-	} else if sample := d.sample(t.key); sample != nil && index.KindOf(sample) != index.KindOf(value) {
+	} else if sample := d.sample(t.key); sample != nil && index.AllOfKind(sample) != index.AllOfKind(value) {
 		d.doubts = append(d.doubts, fmt.Sprintf("%v.%s holds values such as %s, which never match %s", node, t.key, cypher.Describe(sample), cypher.Describe(value)))
 	}
 }

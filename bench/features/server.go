@@ -9,10 +9,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/cairn/cairn/bench/internal/rig"
 	"github.com/cairn/cairn/kv/graphio"
@@ -27,43 +24,14 @@ type request struct {
 
 type object = map[string]any
 
-// A server is "cairn serve" on a free port of this machine.
 type server struct {
 	site
-	process  *exec.Cmd
-	ended    chan error
-	messages bytes.Buffer
-	url      string
+	*rig.Server
 }
 
-// startServer returns when the server has left its URL in the database's folder.
 func startServer(at site) (*server, error) {
-	s := &server{site: at, process: at.command(at.binary, "serve", database, "--create", "--listen=127.0.0.1:0"), ended: make(chan error, 1)}
-	s.process.Env, s.process.Stderr = append(s.process.Environ(), "CAIRN_TOKEN=", "CAIRN_TOKEN_FILE="), &s.messages
-	if err := s.process.Start(); err != nil {
-		return nil, err
-	}
-	go func() { s.ended <- s.process.Wait() }()
-	for s.url == "" {
-		select {
-		case err := <-s.ended:
-			return nil, fmt.Errorf("the server ended: %w\n%s", cmp.Or(err, io.EOF), &s.messages)
-		case <-time.After(time.Millisecond):
-			note, _ := os.ReadFile(filepath.Join(s.folder, database, "SERVER")) // It is missing until the server listens.
-			s.url = strings.TrimSpace(string(note))
-		}
-	}
-	return s, nil
-}
-
-func (s *server) stop() (peakMiB float64, err error) {
-	if s.process.Process.Signal(os.Interrupt) != nil { // It has ended, or the system has no such signal.
-		_ = s.process.Process.Kill()
-	}
-	if err := <-s.ended; err != nil {
-		return 0, fmt.Errorf("stopping the server: %w\n%s", err, &s.messages)
-	}
-	return rig.PeakMiB(s.process.ProcessState), nil
+	started, err := rig.StartServer(at.command(at.binary), filepath.Join(at.folder, database))
+	return &server{at, started}, err
 }
 
 // send reads the whole answer, and keeps none of it.
@@ -85,7 +53,7 @@ func (s *server) send(r request) error {
 	default:
 		method = http.MethodGet
 	}
-	call, err := http.NewRequestWithContext(s.ctx, method, s.url+r.path, body)
+	call, err := http.NewRequestWithContext(s.ctx, method, s.URL+r.path, body)
 	if err != nil {
 		return err
 	}

@@ -103,6 +103,6 @@ func (s site) throughHTTP(f feature) (rig.Cost, error) {
 	if f.opening {
 		seconds = time.Since(start).Seconds()
 	}
-	peak, stopErr := server.stop()
+	peak, stopErr := server.Stop()
 	return rig.Cost{Seconds: seconds, PeakMiB: peak}, cmp.Or(err, stopErr)
 }

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"text/tabwriter"
 	"time"
 )
@@ -51,7 +52,10 @@ func run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.stop()) }()
+	defer func() {
+		_, stopErr := s.Stop()
+		err = errors.Join(err, stopErr)
+	}()
 	runtime.GOMAXPROCS(1) // The load shares the machine with the server.
 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
@@ -62,7 +66,7 @@ func run(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		result, err := l.run(s.address, while)
+		result, err := l.run(strings.TrimPrefix(s.URL, "http://"), while)
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,9 @@ func (t *Tape) Linear(x, w *Value) *Value {
 	out := t.matrix(x.Rows, w.Cols)
 	t.Mul(out, x.Dense, w.Dense)
 	return t.result(out, func(grad linalg.Dense) {
-		t.addGrad(w, func(into linalg.Dense) { t.AddScaled(into, 1, t.Gram(x.Dense, grad)) })
+		if w.learns {
+			t.passGrad(w, t.Gram(x.Dense, grad))
+		}
 		t.addProduct(x, func(to linalg.Dense) { t.Mul(to, grad, w.Transposed()) },
 			func(to linalg.Dense) { t.AddMul(to, grad, w.Transposed()) })
 	}, x, w)

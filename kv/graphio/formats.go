@@ -21,6 +21,7 @@ type format struct {
 
 	kinds      []Kind // that it can hold; nil for any but features
 	wholeGraph bool   // it may list a node after an edge has named it
+	headless   bool   // each row names its own columns
 }
 
 const (
@@ -50,12 +51,12 @@ func init() { // A reader may look formats up, so a plain initialiser would be a
 		tableFormat:          {rows: (*source).readTable},
 		konectFormat:         {rows: (*source).readKonect, kinds: edges},
 		linqsCitesFormat:     {rows: (*source).readCites, kinds: edges},
-		networkxFormat:       {rows: (*source).readNetworkX, kinds: edges},
+		networkxFormat:       {rows: (*source).readNetworkX, kinds: edges, headless: true},
 		adjacencyFormat:      {graph: (*reading).importAdjacency, kinds: edges},
 		matrixMarketFormat:   {graph: (*reading).importMatrixMarket, kinds: edges},
 		graphMLFormat:        {rows: (*source).readGraphML, kinds: graph, wholeGraph: true},
-		gmlFormat:            {rows: (*source).readGML, kinds: graph, wholeGraph: true},
-		jsonLinesFormat:      {rows: (*source).readJSONLines, wholeGraph: true},
+		gmlFormat:            {rows: (*source).readGML, kinds: graph, wholeGraph: true, headless: true},
+		jsonLinesFormat:      {rows: (*source).readJSONLines, wholeGraph: true, headless: true},
 		parquetFormat:        {rows: (*source).readParquet},
 		svmlightFormat:       {graph: (*reading).importFeatures, kinds: []Kind{Features}},
 		linqsContentFormat:   {graph: (*reading).importFeatures, kinds: []Kind{Features, Nodes}},

@@ -92,6 +92,13 @@ func (r *reading) read() error {
 		return fmt.Errorf("the format %s does not hold %s; give the file to --%s, or name another format with --as",
 			r.report.Format, r.Kind, append(slices.Clone(format.kinds), Nodes)[0])
 	case format.rows != nil:
+		if format.headless && r.loader.Syncs() { // A row clears the properties that only later ones have, too.
+			notes := r.report.Notes
+			if err := format.rows(r.source, func(*row) error { return nil }); err != nil {
+				return err
+			}
+			r.report.Notes = notes
+		}
 		return format.rows(r.source, r.addRow)
 	}
 	return format.graph(r)

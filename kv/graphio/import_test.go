@@ -56,6 +56,14 @@ func TestSyncAndKeys(t *testing.T) {
 	wantText(t, dump(t, db), "a>b order=\"2\"\nb age=2\nb>a note=\"z\" order=\"3\"")
 }
 
+func TestSyncClearsWhatOnlyLaterRowsHave(t *testing.T) {
+	db := openDB(t)
+	mustLoad(t, db, File{Kind: Nodes}.with("id,age\na,1\nb,2\nc,3\n"))
+	_, err := load(db, kv.LoadOptions{Sync: true}, ImportOptions{}, File{Kind: Nodes}.with(`{"id":"a"}`+"\n"+`{"id":"b","age":5}`+"\n"+`{"id":"c"}`))
+	must(t, err)
+	wantText(t, dump(t, db), "a\nb age=5\nc")
+}
+
 func TestRowsOfVectorsNeedIDs(t *testing.T) {
 	db := openDB(t)
 	vectors := func(ids string) File {
