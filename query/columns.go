@@ -25,7 +25,7 @@ func (c *wholeColumns) property(r *reader, node uint32, key string) (any, error)
 		column = &wholeColumn{}
 		c.columns[key] = column
 	}
-	if column.reads++; column.reads == max(leastReads, int64(r.snapshot.CountNodes())/readsPerScan) {
+	if column.reads++; column.reads == max(leastReads, r.snapshot.CountNodes()/readsPerScan) {
 		if err := c.fill(r, column, key); err != nil {
 			return nil, err
 		}

@@ -66,11 +66,9 @@ func (d *doubter) check(kind string, counts map[string]int64, names ...string) {
 	for _, name := range names {
 		if counts[name] == 0 && (kind != "property" || name != idProperty && !d.snapshot.IsVectorProperty(name)) {
 			doubt := fmt.Sprintf("the database has no %s %.200q", kind, name)
-			for _, other := range slices.Sorted(maps.Keys(counts)) {
-				if counts[other] > 0 && strings.EqualFold(other, name) {
-					doubt += fmt.Sprintf(", but has %q", other)
-					break
-				}
+			others := slices.Sorted(maps.Keys(counts))
+			if at := slices.IndexFunc(others, func(other string) bool { return counts[other] > 0 && strings.EqualFold(other, name) }); at >= 0 {
+				doubt += fmt.Sprintf(", but has %q", others[at])
 			}
 			d.doubts = append(d.doubts, doubt)
 		}
