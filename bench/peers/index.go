@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,10 +13,10 @@ const wantedRecall = 0.99
 
 // raceIndex indexes two thirds of the graph's DeepWalk vectors, and searches for the ten nearest to each of the rest.
 func raceIndex(t *track) error {
-	if _, err := t.trainOnWalks(); err != nil {
+	if _, _, err := t.load(); err != nil {
 		return err
 	}
-	if err := t.prepare("export", "--out", "vectors.npy"); err != nil {
+	if err := cmp.Or(t.prepare("embed", "--no-index"), t.prepare("export", "--out", "vectors.npy")); err != nil {
 		return err
 	}
 	var queries int

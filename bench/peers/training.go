@@ -10,32 +10,53 @@ import (
 
 func raceDeepWalk(t *track) error {
 	const dim, window, negatives = 128, 10, 5
-	cost, err := t.trainOnWalks("--dim", dim, "--window", window, "--negatives", negatives)
+	_, _, err := t.load()
 	if err == nil {
 		err = t.prepare("walk", "--walks", *walks, "--length", *length, "--weight", "none", "--out", "walks.txt")
 	}
 	if err != nil {
 		return err
 	}
-	return t.againstTrainer("DeepWalk", cost, "deepwalk.py", dim, window, negatives)
+	peer, err := t.trainPeer("deepwalk.py", dim, window, negatives)
+	if err != nil {
+		return err
+	}
+	return t.walkUntilAsGood("DeepWalk", peer, "--dim", dim, "--window", window, "--negatives", negatives)
 }
 
 // raceNode2Vec keeps to the one negative sample that is PyTorch Geometric's default, since its time grows with them.
 func raceNode2Vec(t *track) error {
 	const dim, window, negatives, p, q = 128, 5, 1, 1, 0.5
-	cost, err := t.trainOnWalks("--method", "node2vec", "--dim", dim, "--window", window, "--negatives", negatives, "--p", p, "--q", q)
+	if _, _, err := t.load(); err != nil {
+		return err
+	}
+	peer, err := t.trainPeer("node2vec.py", t.edges, dim, window, negatives, *walks, *length, p, q)
 	if err != nil {
 		return err
 	}
-	return t.againstTrainer("node2vec", cost, "node2vec.py", t.edges, dim, window, negatives, *walks, *length, p, q)
+	return t.walkUntilAsGood("node2vec", peer, "--method", "node2vec", "--dim", dim, "--window", window, "--negatives", negatives, "--p", p, "--q", q)
 }
 
-// trainOnWalks imports the graph, and returns the cost of embedding it with the given flags.
-func (t *track) trainOnWalks(args ...any) (rig.Cost, error) {
-	if _, _, err := t.load(); err != nil {
-		return rig.Cost{}, err
+// walkUntilAsGood trains on as many walks as the peer had, and then afresh on twice as many until the vectors are as good.
+func (t *track) walkUntilAsGood(job string, peer side, args ...any) error {
+	const mostTimes, tolerance = 16, 0.5
+	for times := 1; ; times *= 2 {
+		cost, err := t.cairn(nil, "embed", append(args, "--walks", times**walks, "--length", *length, "--weight", "none", "--no-index", "--replace")...)
+		if err != nil {
+			return err
+		}
+		scores, err := t.classify()
+		if err != nil {
+			return err
+		}
+		last := times == mostTimes || scores[ours] >= scores[theirs]-tolerance
+		if times == 1 || last {
+			scores.print(fmt.Sprintf("%s, Cairn on %d walks", job, times**walks), cost, peer)
+		}
+		if last {
+			return nil
+		}
 	}
-	return t.cairn(nil, "embed", append(args, "--walks", *walks, "--length", *length, "--weight", "none", "--no-index")...)
 }
 
 // raceAttributed times an epoch as the difference between a long training and a short one, which leaves out the rest
@@ -67,13 +88,21 @@ func raceAttributed(t *track) error {
 			"--hidden", hidden, "--dim", dim, "--alpha", alpha, "--rate", rate, "--patience", 0, "--epochs", epochs)
 	}
 	short, err := train("short", few)
-	cost, otherErr := train("embedding", many)
+	cost, otherErr := train(ours, many)
 	if err := cmp.Or(err, otherErr); err != nil {
 		return err
 	}
 	cost.Seconds = (cost.Seconds - short.Seconds) / (many - few)
 	against := func(loss string) error {
-		return t.againstTrainer("An epoch of `attributed`", cost, "attributed.py", t.edges, t.features, loss, hidden, dim, alpha, rate, few, many)
+		peer, err := t.trainPeer("attributed.py", t.edges, t.features, loss, hidden, dim, alpha, rate, few, many)
+		if err != nil {
+			return err
+		}
+		scores, err := t.classify()
+		if err == nil {
+			scores.print("An epoch of `attributed`", cost, peer)
+		}
+		return err
 	}
 	if err := against("linear"); err != nil || stored.Nodes > mostDense {
 		return err
@@ -81,33 +110,41 @@ func raceAttributed(t *track) error {
 	return against("dense")
 }
 
-// againstTrainer runs a script that writes peer.npy, and has one classifier judge those vectors and Cairn's.
-func (t *track) againstTrainer(job string, cost rig.Cost, script string, args ...any) error {
-	var peer side
+// The properties that hold each side's vectors.
+const ours, theirs = "embedding", "peer"
+
+// trainPeer runs a script that writes peer.npy, and stores those vectors.
+func (t *track) trainPeer(script string, args ...any) (peer side, _ error) {
 	process, err := t.script(&peer, script, args...)
 	if err != nil {
-		return err
+		return peer, err
 	}
 	peer.PeakMiB = process.PeakMiB
-	if err := t.prepare("import", "--vectors", "peer.npy", "--ids", "peer.ids.txt", "--property", "peer", "--no-index"); err != nil {
-		return err
-	}
+	return peer, t.prepare("import", "--vectors", "peer.npy", "--ids", "peer.ids.txt", "--property", theirs, "--no-index")
+}
+
+// accuracies are percentages, by property or baseline.
+type accuracies map[string]float64
+
+// classify has one classifier judge the vectors of both sides.
+func (t *track) classify() (accuracies, error) {
 	var rows []struct {
 		Name     string
 		Accuracy float64
 		MicroF1  float64 `json:"micro_f1"` // in its place, if nodes have several classes
 	}
-	if _, err := t.cairn(&rows, "eval", "classify", "--property", "embedding", "--property", "peer"); err != nil {
-		return err
-	}
-	scores := map[string]float64{}
+	_, err := t.cairn(&rows, "eval", "classify", "--property", ours, "--property", theirs)
+	scores := accuracies{}
 	for _, row := range rows {
 		scores[row.Name] = cmp.Or(row.Accuracy, row.MicroF1)
 	}
+	return scores, err
+}
+
+func (a accuracies) print(job string, cost rig.Cost, peer side) {
 	quality := func(property string) string {
-		return fmt.Sprintf("%.1f%% (majority class %.1f%%)", scores[property], scores["majority class"])
+		return fmt.Sprintf("%.1f%% (majority class %.1f%%)", a[property], a["majority class"])
 	}
-	peer.Quality = quality("peer")
-	printRace(job, side{Cost: cost, Quality: quality("embedding")}, peer)
-	return nil
+	peer.Quality = quality(theirs)
+	printRace(job, side{Cost: cost, Quality: quality(ours)}, peer)
 }
