@@ -3,7 +3,6 @@ package kv
 import (
 	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -78,20 +77,24 @@ func (s *Snapshot) IDs(nodes *roaring.Bitmap) ([]string, error) {
 
 // AppendIDs appends the ids of nodes to a list. For scattered nodes it is several times faster than [Snapshot.ID].
 func (s *Snapshot) AppendIDs(ids []string, nodes []uint32) ([]string, error) {
-	for part := range slices.Chunk(nodes, 64) {
-		var touched byte // A tight loop lets the processor wait for many of these reads at once.
-		for _, node := range part {
-			if id := s.db.ids.slot(node).Load().id(node); id != "" {
-				touched |= id[0]
-			}
+	if err := s.usable(); err != nil {
+		return nil, err
+	}
+	first, live := len(ids), s.state.set(liveSet)
+	var touched byte // A tight loop lets the processor wait for many of these reads at once.
+	for _, node := range nodes {
+		id := s.db.ids.slot(node).Load().id(node)
+		if ids = append(ids, id); id != "" {
+			touched |= id[0]
 		}
-		runtime.KeepAlive(touched)
-		for _, node := range part {
-			id, err := s.ID(node)
-			if err != nil {
+	}
+	runtime.KeepAlive(touched)
+	for i, node := range nodes {
+		if ids[first+i] == "" || !live.Contains(node) {
+			var err error
+			if ids[first+i], err = s.ID(node); err != nil {
 				return nil, err
 			}
-			ids = append(ids, id)
 		}
 	}
 	return ids, nil

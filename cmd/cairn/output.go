@@ -21,7 +21,7 @@ const (
 	jsonFormat  = "json"
 )
 
-// addRow takes one value for each column.
+// addRow takes one value for each column. Text and scores may come as pointers, which spares millions of allocations.
 type addRow func(values ...any) error
 
 // output has write fill the file out, in the format of its extension, or if out is empty standard output.
@@ -95,6 +95,7 @@ func writeTable(w io.Writer, columns []string, produce func(addRow) error) error
 	}
 	err := produce(func(values ...any) error {
 		for i, value := range values {
+			value = pointedAt(value)
 			if score, isScore := value.(float32); isScore {
 				cells[i] = strconv.FormatFloat(float64(score), 'f', 4, 32)
 			} else {
@@ -109,6 +110,16 @@ func writeTable(w io.Writer, columns []string, produce func(addRow) error) error
 	return table.Flush()
 }
 
+func pointedAt(value any) any {
+	switch value := value.(type) {
+	case *string:
+		return *value
+	case *float32:
+		return *value
+	}
+	return value
+}
+
 // writeCSV builds its lines itself, since encoding/csv would need a string for each of millions of scores.
 func writeCSV(w io.Writer, columns []string, produce func(addRow) error) error {
 	var line []byte
@@ -118,8 +129,10 @@ func writeCSV(w io.Writer, columns []string, produce func(addRow) error) error {
 			switch value := value.(type) {
 			case string:
 				line = appendCell(line, sheet.Escape(value))
-			case float32:
-				line = strconv.AppendFloat(line, float64(value), 'g', -1, 32)
+			case *string:
+				line = appendCell(line, sheet.Escape(*value))
+			case *float32:
+				line = strconv.AppendFloat(line, float64(*value), 'g', -1, 32)
 			default:
 				line = appendCell(line, cellText(value))
 			}

@@ -158,8 +158,9 @@ func (a *app) printSimilar(ctx context.Context, db database, f similarFlags) err
 				a.say("Note: %s", printable(note))
 			}
 			row = append(row[:0], answer.Query)
-			for _, hit := range answer.Hits {
-				row = append(row[:1], hit.ID, hit.Score)
+			for i := range answer.Hits {
+				hit := &answer.Hits[i]
+				row = append(row[:1], &hit.ID, &hit.Score)
 				for _, key := range f.Show {
 					row = append(row, hit.Props[key])
 				}
