@@ -110,7 +110,7 @@ func (v *Vectors) drawTrials() (own, foreign []trial, err error) {
 func (v *Vectors) leastEffort(ctx context.Context, threads int, trials []trial, effort int) (int, error) {
 	var err error
 	allowed := int64((1 - trialRecall) * trialK * float64(len(trials)))
-	for ; err == nil && effort <= maxEffort && (trialK+effort)*scansPerStep < v.base.Count; effort += (effort + 2) / 3 {
+	for ; err == nil && effort <= maxEffort && (trialK+effort)*(scansPerStep+effort/2) < v.base.Count; effort += (effort + 2) / 3 {
 		var missed, measured atomic.Int64
 		err = parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error {
 			s := v.newSearch()
@@ -126,7 +126,8 @@ func (v *Vectors) leastEffort(ctx context.Context, threads int, trials []trial, 
 			return nil
 		})
 		if missed.Load() <= allowed {
-			if measured.Load()/int64(len(trials)) > int64(v.base.Count/4) {
+			// A walk pays several times what a scan does for each code, and the more the longer its sorted list is.
+			if measured.Load()/int64(len(trials))*int64(4+effort/32) > int64(v.base.Count) {
 				break
 			}
 			return effort, err
