@@ -25,8 +25,8 @@ func (db *DB) indexWork(report func(stage string, done, total int64)) index.Work
 }
 
 // Warm reads the vector indexes into memory, as far as the budget allows, while searches go on. From then on, the
-// database does the same for each new index, before it takes the place of the old if there is room for both. It is for servers: without it, the first searches read
-// what they need, and one of them pays for reading all the vectors.
+// database does the same for each new index, before it takes the place of the old if there is room for both. It
+// is for servers: without it, the first searches read what they need, and one of them pays for reading all the vectors.
 func (db *DB) Warm(ctx context.Context) error {
 	db.upkeep.warming.Store(true)
 	db.searcher.Indexes.DelegateWarming(db.upkeep.wake)

@@ -105,7 +105,8 @@ func (c *Cache) Lend(bytes int64) (giveBack func()) {
 	return sync.OnceFunc(func() { adjust(bytes) })
 }
 
-// grant returns the memory of a build that is being opened. One that is not in use yet, or only by old snapshots, gets what is left over.
+// grant returns the memory of a build that is being opened. One that is not in use yet, or only by old snapshots,
+// gets what is left over.
 func (c *Cache) grant(opening *build, liked int64) int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -47,7 +47,7 @@ func (b *base) calibrate(ctx context.Context, threads int, vectorAt func(slot ui
 	if err := v.solveAll(ctx, threads, own); err != nil {
 		return err
 	}
-	if b.Effort, err = v.leastEffort(ctx, threads, own, 2); err != nil || b.Effort == 0 {
+	if b.Effort, err = v.leastEffort(ctx, threads, own, 2, maxEffort); err != nil || b.Effort == 0 {
 		return err
 	}
 	nearest, tenth := func(t trial) float32 { return t.nearest }, func(t trial) float32 { return t.tenth }
@@ -56,14 +56,14 @@ func (b *base) calibrate(ctx context.Context, threads int, vectorAt func(slot ui
 	if err := v.solveAll(ctx, threads, foreign); err != nil {
 		return err
 	}
-	if b.ForeignEffort, err = v.leastEffort(ctx, threads, foreign, b.Effort); err != nil {
+	if b.ForeignEffort, err = v.leastEffort(ctx, threads, foreign, b.Effort, maxEffort); err != nil {
 		return err
 	}
 	b.Inside = percentile(own, nearest, 85)
 	b.Outside = max(percentile(foreign, nearest, 20), 1.1*b.Inside, 1e-30)
 	// Now that outlying points get a second walk, the first may do with less.
-	less, err := v.leastEffort(ctx, threads, own, b.Effort/2)
-	b.Effort = min(b.Effort, cmp.Or(less, b.Effort))
+	less, err := v.leastEffort(ctx, threads, own, b.Effort/2, b.Effort-1)
+	b.Effort = cmp.Or(less, b.Effort)
 	return err
 }
 
@@ -105,12 +105,12 @@ func (v *Vectors) drawTrials() (own, foreign []trial, err error) {
 	return own, foreign, err
 }
 
-// leastEffort returns the effort, from the given one up, at which walks find the trials' true neighbours. It returns 0
+// leastEffort returns the effort, from the given one to most, at which walks find the trials' true neighbours. It returns 0
 // if by then a walk costs as much as a scan.
-func (v *Vectors) leastEffort(ctx context.Context, threads int, trials []trial, effort int) (int, error) {
+func (v *Vectors) leastEffort(ctx context.Context, threads int, trials []trial, effort, most int) (int, error) {
 	var err error
 	allowed := int64((1 - trialRecall) * trialK * float64(len(trials)))
-	for ; err == nil && effort <= maxEffort && (trialK+effort)*(scansPerStep+effort/2) < v.base.Count; effort += (effort + 2) / 3 {
+	for ; err == nil && effort <= most && (trialK+effort)*(scansPerStep+effort/2) < v.base.Count; effort += (effort + 2) / 3 {
 		var missed, measured atomic.Int64
 		err = parallel.Ranges(ctx, threads, len(trials), trialGroup, func(_, from, to int) error {
 			s := v.newSearch()

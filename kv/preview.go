@@ -16,17 +16,20 @@ func (db *DB) SetPreviewer(p Previewer) { db.previewer.Store(&p) }
 
 // preview ingests the draft's tables early. Their spaces stay unseen until the catalog names them.
 func (d *Draft) preview(ctx context.Context) (done func(), err error) {
-	db, coming := d.db, d.comingState()
 	done = func() {}
-	previewer := db.previewer.Load()
-	if previewer == nil || len(coming.catalog.Indexes) == 0 {
+	previewer := d.db.previewer.Load()
+	if previewer == nil {
+		return done, nil
+	}
+	coming := d.comingState()
+	if len(coming.catalog.Indexes) == 0 {
 		return done, nil
 	}
 	v, err := d.ingestEarly(ctx, coming)
 	if err != nil {
 		return done, err
 	}
-	err = db.view(v, func(s *Snapshot) error {
+	err = d.db.view(v, func(s *Snapshot) error {
 		done = (*previewer)(ctx, s)
 		return nil
 	})

@@ -108,6 +108,9 @@ func appendDoubling[T any](list []T, item T) []T {
 
 // flush searches, visits the answers in order, and empties the batch.
 func (b *batch) flush(ctx context.Context, threads int, visit func(Target, []Hit) error) error {
+	if len(b.asked) == 0 {
+		return nil
+	}
 	for _, g := range b.groups {
 		g.found = make([][]index.Match, len(g.queries))
 		err := g.searchAll(ctx, threads, g.queries, func(i int, found []index.Match) error {
@@ -120,10 +123,7 @@ func (b *batch) flush(ctx context.Context, threads int, visit func(Target, []Hit
 	}
 	// Hits are much larger than matches, so few are made at a time, and visited while they are in cache.
 	const taskHits = 1024
-	perTask := 1
-	if len(b.groups) > 0 {
-		perTask += taskHits / max(b.groups[0].queries[0].K, 1)
-	}
+	perTask := 1 + taskHits/max(b.groups[0].queries[0].K, 1)
 	hits := make([][]Hit, threads*perTask)
 	for part := range slices.Chunk(b.asked, len(hits)) {
 		err := parallel.For(ctx, threads, len(part), func(_, i int) (err error) {

@@ -37,7 +37,7 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	rig.Main(func(ctx context.Context, folder string) error {
+	rig.MainInFolder(func(ctx context.Context, folder string) error {
 		if *child >= 0 {
 			return callLibrary(ctx, features((*sizes)[0])[*child])
 		}

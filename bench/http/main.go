@@ -11,13 +11,14 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/cairn/cairn/bench/internal/rig"
 )
 
 var (
@@ -32,11 +33,7 @@ var (
 
 func main() {
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx)
-	if stop(); err != nil {
-		log.Fatal(err)
-	}
+	rig.Main(run)
 }
 
 func run(ctx context.Context) (err error) {

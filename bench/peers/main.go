@@ -37,7 +37,7 @@ var (
 
 func main() {
 	if len(os.Args) == 4 && os.Args[1] == kuzuChild {
-		rig.Main(func(ctx context.Context, folder string) error {
+		rig.MainInFolder(func(ctx context.Context, folder string) error {
 			return copyIntoKuzu(ctx, folder, os.Args[2], os.Args[3])
 		})
 		return
@@ -55,7 +55,7 @@ func main() {
 	if flag.NArg() > 0 {
 		names = flag.Args()
 	}
-	rig.Main(func(ctx context.Context, folder string) error { return run(ctx, folder, names) })
+	rig.MainInFolder(func(ctx context.Context, folder string) error { return run(ctx, folder, names) })
 }
 
 func run(ctx context.Context, folder string, names []string) error {

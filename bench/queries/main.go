@@ -11,15 +11,14 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime/pprof"
 	"text/tabwriter"
 	"time"
 
 	"github.com/cairn/cairn"
+	"github.com/cairn/cairn/bench/internal/rig"
 	"github.com/cairn/cairn/internal/kuzu"
 )
 
@@ -34,11 +33,7 @@ var (
 
 func main() {
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx)
-	if stop(); err != nil {
-		log.Fatal(err)
-	}
+	rig.Main(run)
 }
 
 func run(ctx context.Context) (err error) {

@@ -129,6 +129,8 @@ func writeCSV(w io.Writer, columns []string, produce func(addRow) error) error {
 			switch value := value.(type) {
 			case string:
 				line = appendCell(line, sheet.Escape(value))
+			case float32:
+				line = strconv.AppendFloat(line, float64(value), 'g', -1, 32)
 			case *string:
 				line = appendCell(line, sheet.Escape(*value))
 			case *float32:

@@ -14,18 +14,25 @@ import (
 	"time"
 )
 
-// Main calls run with a temporary folder, which it removes afterwards, also on Ctrl-C. It exits if run fails.
-func Main(run func(ctx context.Context, folder string) error) {
-	log.SetFlags(0)
+// Main calls run with a context that ends on Ctrl-C, and exits if it fails.
+func Main(run func(context.Context) error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	folder, err := os.MkdirTemp("", "cairn-bench-")
-	if err == nil {
-		err = errors.Join(run(ctx, folder), os.RemoveAll(folder))
-	}
-	stop()
-	if err != nil {
+	err := run(ctx)
+	if stop(); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// MainInFolder is [Main] with a temporary folder, which it removes afterwards, also on Ctrl-C.
+func MainInFolder(run func(ctx context.Context, folder string) error) {
+	log.SetFlags(0)
+	Main(func(ctx context.Context) error {
+		folder, err := os.MkdirTemp("", "cairn-bench-")
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(ctx, folder), os.RemoveAll(folder))
+	})
 }
 
 // BuildCairn builds the cairn command into folder, and returns its path.
