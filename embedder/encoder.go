@@ -115,9 +115,9 @@ func newLayers(j *job, s shape, width, heads int) *network {
 func (n *network) batch() int { return encoders[n.Encoder].batch }
 
 // forward returns the heads' outputs for some distinct vertices, or if outputs is nil for all.
-func (n *network) forward(outputs []uint32, r *random.Stream) (heads []*nn.Value) {
+func (n *network) forward(outputs []uint32, r *random.Stream) []*nn.Value {
 	blocks := make([]*nn.Block, n.Layers)
-	for i := range blocks {
+	for i := range slices.Backward(blocks) {
 		if outputs == nil && n.Neighbors == 0 {
 			blocks[i] = n.whole
 			continue
@@ -126,20 +126,13 @@ func (n *network) forward(outputs []uint32, r *random.Stream) (heads []*nn.Value
 		if fanout == 0 {
 			fanout = batchNeighbors
 		}
-		if i >= 2 && outputs != nil { // Or a deep batch would be the whole graph.
+		if i < n.Layers-2 && outputs != nil { // Or a deep batch would be the whole graph.
 			fanout = min(fanout, 2)
 		}
 		blocks[i] = n.graph.Block(outputs, fanout, r)
 		outputs = blocks[i].Inputs
 	}
-	x := n.tape.Select(n.input, outputs)
-	for i, layer := range n.hidden {
-		x = n.tape.Activate(layer(&n.tape, blocks[len(blocks)-1-i], x), nn.ReLU)
-	}
-	for _, head := range n.heads {
-		heads = append(heads, head(&n.tape, blocks[0], x))
-	}
-	return heads
+	return n.tape.Stack(n.hidden, n.heads, blocks, n.tape.Select(n.input, outputs))
 }
 
 // infer returns the first head's output for every vertex, from all its neighbours. It goes layer by layer, so that
@@ -159,9 +152,9 @@ func (n *network) infer(ctx context.Context) (linalg.Dense, error) {
 			}
 			n.tape.Reset()
 			block := n.graph.Block(outputs, 0, nil)
-			part := layer(&n.tape, block, n.tape.Select(x, block.Inputs))
+			part := layer.Apply(&n.tape, block, n.tape.Select(x, block.Inputs))
 			if i < len(n.hidden) {
-				part = n.tape.Activate(part, nn.ReLU)
+				part = n.tape.Rectify(part)
 			}
 			if first == 0 {
 				next = linalg.NewDense(count, part.Cols)

@@ -203,5 +203,5 @@ func stepRanks(table vec.Table, axis uint32, rows []uint32, ranks []uint64, rate
 		f32.AddScaled(table.Row(row), slopes[i/2], w)
 		shares[i] = axisRate * slopes[i/2]
 	}
-	table.Combine(w, rows, shares[:len(rows)])
+	table.Whole().Slice(int(axis), int(axis)+1).Combine(vec.Add, vec.Lists{Starts: []int{0, len(rows)}, Columns: rows, Values: shares[:]}, table)
 }

@@ -32,6 +32,12 @@ func (m Dense) Slice(first, end int) Dense {
 	return Dense{vec.Table{Data: m.Data[first*m.Stride : end*m.Stride], Stride: m.Stride}, end - first, m.Cols}
 }
 
+// Narrowed returns a matrix of fewer columns in m's memory, to be overwritten, padding included.
+func (m Dense) Narrowed(cols int) Dense {
+	stride := vec.Stride(cols)
+	return Dense{vec.Table{Data: m.Data[:m.Rows*stride], Stride: stride}, m.Rows, cols}
+}
+
 // Clone returns a copy.
 func (m Dense) Clone() Dense {
 	clone := NewDense(m.Rows, m.Cols)
@@ -41,10 +47,14 @@ func (m Dense) Clone() Dense {
 
 // Transposed returns a copy with rows for columns. It is for small matrices.
 func (m Dense) Transposed() Dense {
+	const line = 16 // Each cache line is written whole. Long rows would otherwise evict each other's.
 	flipped := NewDense(m.Cols, m.Rows)
-	for i := range m.Rows {
-		for j, x := range m.At(i) {
-			flipped.Data[j*flipped.Stride+i] = x
+	for top := 0; top < m.Rows; top += line {
+		for j := range m.Cols {
+			to, from := flipped.At(j)[top:min(top+line, m.Rows)], m.Data[top*m.Stride+j:]
+			for i := range to {
+				to[i] = from[i*m.Stride]
+			}
 		}
 	}
 	return flipped
@@ -85,6 +95,12 @@ func (t Team) Awake() Team { return Team{t.Threads, parallel.NewCrew(t.Threads)}
 func (t Team) Blocks(count, size int, task func(worker, from, to int)) {
 	if count <= size {
 		task(0, 0, count)
+		return
+	}
+	if t.Threads == 1 {
+		for from := 0; from < count; from += size {
+			task(0, from, min(count, from+size))
+		}
 		return
 	}
 	if t.crew != nil {
@@ -144,8 +160,9 @@ func (t Team) AddScaled(to Dense, scale float32, from Dense) {
 
 // ColumnSums returns the sum of the rows.
 func (t Team) ColumnSums(m Dense) []float32 {
-	ones := vec.Factor{Data: []float32{1}}
-	return t.sumParts(1, m, func(part Dense, from, to int) { part.Multiply(ones, m.Slice(from, to).Table) }).At(0)
+	ones, sums := vec.Factor{Data: []float32{1}}, NewDense(1, m.Cols)
+	t.sumParts(sums, m.Rows, func(part Dense, from, to int) { product(vec.Set, part, ones, m.Slice(from, to)) })
+	return sums.At(0)
 }
 
 // Center subtracts the mean row from each.

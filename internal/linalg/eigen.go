@@ -7,6 +7,7 @@ import (
 	"github.com/tphakala/simd/f32"
 
 	"github.com/cairn/cairn/internal/random"
+	"github.com/cairn/cairn/internal/vec"
 )
 
 // EigenRounds bounds the rounds of [Team.TopEigen], and so its time.
@@ -58,12 +59,14 @@ func (t Team) filter(ctx context.Context, a Sparse, block, spare Dense, cut, top
 		if err := ctx.Err(); err != nil {
 			return Dense{}, Dense{}, err
 		}
-		t.mulSparse(spare, doubled, block, func(row uint32, sum []float32) { // Tₖ₊₁ = 2x·Tₖ − Tₖ₋₁
+		t.Blocks(a.Rows(), sparseRows, func(_, from, to int) { // Tₖ₊₁ = 2x·Tₖ − Tₖ₋₁
+			sums := spare.Slice(from, to)
 			if step == 0 {
-				clear(sum)
+				clear(sums.Data)
 			}
-			f32.Neg(sum, sum)
-			f32.AddScaled(sum, float32(-2*middle/radius), block.Row(row))
+			f32.Neg(sums.Data, sums.Data)
+			f32.AddScaled(sums.Data, float32(-2*middle/radius), block.Slice(from, to).Data)
+			doubled.Slice(from, to).combine(vec.Add, sums.Whole(), block)
 		})
 		if block, spare = spare, block; step == 0 {
 			f32.Scale(block.Data, block.Data, 0.5)

@@ -3,6 +3,7 @@ package linalg
 import (
 	"math"
 
+	"github.com/cairn/cairn/internal/vec"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -16,8 +17,7 @@ func (t Team) Transform(m, by Dense) {
 		}
 		block := m.Slice(from, to)
 		copy(copies[worker].Data, block.Data)
-		clear(block.Data)
-		addProduct(block, copies[worker].factor(), by)
+		product(vec.Set, block, copies[worker].factor(), by)
 	})
 }
 

@@ -1,6 +1,10 @@
 package linalg
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cairn/cairn/internal/vec"
+)
 
 // Sparse is a matrix in compressed rows.
 type Sparse struct {
@@ -17,6 +21,12 @@ func (m Sparse) Rows() int { return len(m.Starts) - 1 }
 func (m Sparse) Row(row int) (columns []uint32, values []float32) {
 	from, to := m.Starts[row], m.Starts[row+1]
 	return m.Columns[from:to:to], m.Values[from:to:to]
+}
+
+// Slice returns the rows from first up to end, which share m's memory. Columns and Values still hold those of all rows.
+func (m Sparse) Slice(first, end int) Sparse {
+	m.Starts = m.Starts[first : end+1]
+	return m
 }
 
 // NewSparse returns a matrix without rows. Add entries, and end each row.
@@ -61,8 +71,9 @@ func (m Sparse) Mapped(change func(row int, column uint32, value float32) float3
 
 // Transposed returns a copy with rows for columns.
 func (m Sparse) Transposed() Sparse {
-	flipped := Sparse{m.Rows(), make([]int, m.Cols+2), make([]uint32, len(m.Columns)), make([]float32, len(m.Values))}
-	for _, column := range m.Columns {
+	own := m.Columns[m.Starts[0]:m.Starts[m.Rows()]]
+	flipped := Sparse{m.Rows(), make([]int, m.Cols+2), make([]uint32, len(own)), make([]float32, len(own))}
+	for _, column := range own {
 		flipped.Starts[column+2]++
 	}
 	for i := 2; i < len(flipped.Starts); i++ {
@@ -81,30 +92,36 @@ func (m Sparse) Transposed() Sparse {
 }
 
 // MulSparse sets c to a·b.
-func (t Team) MulSparse(c Dense, a Sparse, b Dense) {
-	t.mulSparse(c, a, b, func(_ uint32, sum []float32) { clear(sum) })
-}
+func (t Team) MulSparse(c Dense, a Sparse, b Dense) { t.SparseProduct(vec.Set, c.Whole(), a, b) }
 
 // AddMulSparse adds a·b to c.
 func (t Team) AddMulSparse(c Dense, a Sparse, b Dense) {
-	t.mulSparse(c, a, b, func(uint32, []float32) {})
+	t.SparseProduct(vec.Add, c.Whole(), a, b)
 }
 
-// mulSparse adds a·b to what start makes of each row of c.
-func (t Team) mulSparse(c Dense, a Sparse, b Dense, start func(row uint32, sum []float32)) {
+// sparseRows is how many rows of a sparse product make a task.
+const sparseRows = 128
+
+// SparseProduct puts a·b in c.
+func (t Team) SparseProduct(mode vec.Mode, c vec.Band, a Sparse, b Dense) {
+	t.Blocks(c.Rows, sparseRows, func(_, from, to int) { a.Slice(from, to).combine(mode, c.Slice(from, to), b) })
+}
+
+// combine puts m·b in c, on one thread. From a b that is too large for the cache, it fetches rows ahead of their use.
+func (m Sparse) combine(mode vec.Mode, c vec.Band, b Dense) {
 	const cachedFloats, fetchedRows = 1 << 20, 24
-	t.Blocks(c.Rows, blockRows/2, func(_, from, to int) {
-		fetched := a.Starts[from]
-		for row := from; row < to; row++ {
-			if len(b.Data) > cachedFloats {
-				ahead := min(a.Starts[row+1]+fetchedRows/2, a.Starts[row]+fetchedRows, a.Starts[to])
-				b.Prefetch(a.Columns[min(max(fetched, a.Starts[row]), ahead):ahead])
-				fetched = ahead
-			}
-			sum := c.Row(uint32(row))
-			start(uint32(row), sum)
-			columns, values := a.Row(row)
-			b.Combine(sum, columns, values)
-		}
-	})
+	if len(b.Data) <= cachedFloats {
+		c.Combine(mode, m.lists(), b.Table)
+		return
+	}
+	for row, fetched := 0, m.Starts[0]; row < c.Rows; row++ {
+		ahead := min(m.Starts[row+1]+fetchedRows/2, m.Starts[row]+fetchedRows, m.Starts[c.Rows])
+		b.Prefetch(m.Columns[min(max(fetched, m.Starts[row]), ahead):ahead])
+		fetched = ahead
+		c.Slice(row, row+1).Combine(mode, m.Slice(row, row+1).lists(), b.Table)
+	}
+}
+
+func (m Sparse) lists() vec.Lists {
+	return vec.Lists{Starts: m.Starts, Columns: m.Columns, Values: m.Values}
 }

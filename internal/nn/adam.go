@@ -3,10 +3,9 @@ package nn
 import (
 	"math"
 
-	"github.com/tphakala/simd/f32"
-
 	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/random"
+	"github.com/cairn/cairn/internal/vec"
 )
 
 // Parameters are the matrices that a network learns, with the state of Adam (Kingma and Ba 2015).
@@ -31,22 +30,16 @@ func (p *Parameters) Step(t *Tape, rate float64) {
 	const meanDecay, squareDecay, epsilon = 0.9, 0.999, 1e-8
 	p.steps++
 	unbias := math.Sqrt(1 - math.Pow(squareDecay, float64(p.steps)))
-	size := float32(rate * unbias / (1 - math.Pow(meanDecay, float64(p.steps))))
+	adam := &vec.Adam{
+		MeanGain: 1 - meanDecay, SquareGain: 1 - squareDecay,
+		Size: float32(rate * unbias / (1 - math.Pow(meanDecay, float64(p.steps)))), Epsilon: float32(epsilon * unbias),
+	}
 	for i, w := range p.Values {
 		if w.grad.Data == nil {
 			continue
 		}
-		t.Blocks(len(w.Data), 1<<12, func(_, from, to int) {
-			grad, mean, square := w.grad.Data[from:to], p.means[i].Data[from:to], p.squares[i].Data[from:to]
-			f32.Scale(mean, mean, meanDecay)
-			f32.AddScaled(mean, 1-meanDecay, grad)
-			f32.Mul(grad, grad, grad)
-			f32.Scale(square, square, squareDecay)
-			f32.AddScaled(square, 1-squareDecay, grad)
-			f32.Sqrt(grad, square)
-			f32.AddScalar(grad, grad, float32(epsilon*unbias))
-			f32.Div(grad, mean, grad)
-			f32.AddScaled(w.Data[from:to], -size, grad)
+		t.elements(w.Dense, func(from, to int) {
+			adam.Step(w.Data[from:to], w.grad.Data[from:to], p.means[i].Data[from:to], p.squares[i].Data[from:to])
 		})
 		w.grad = linalg.Dense{}
 	}

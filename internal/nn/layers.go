@@ -3,54 +3,65 @@ package nn
 import "math"
 
 // A Layer computes the outputs of a block from the values x of its inputs.
-type Layer func(t *Tape, b *Block, x *Value) *Value
+type Layer interface {
+	Apply(t *Tape, b *Block, x *Value) *Value
+}
+
+type layerFunc func(t *Tape, b *Block, x *Value) *Value
+
+func (f layerFunc) Apply(t *Tape, b *Block, x *Value) *Value { return f(t, b, x) }
 
 // A LayerKind makes layers, whose parameters it adds to p.
 type LayerKind func(p *Parameters, in, out int) Layer
 
-// GCN is Â·x·W (Kipf and Welling 2017).
-func GCN(p *Parameters, in, out int) Layer {
-	w := p.add(in, out)
-	return func(t *Tape, b *Block, x *Value) *Value { return t.spreadLinear(b.Symmetric(), x, w) }
+// A convolution is spread·x·w.
+type convolution struct {
+	spread func(*Block) *Operator
+	w      *Value
 }
 
-// spreadLinear returns a·x·w, in the cheaper order.
-func (t *Tape) spreadLinear(a *Operator, x, w *Value) *Value {
-	if x.sparse == nil && (w.Rows < w.Cols || 2*a.Rows() < x.Rows) {
-		return t.Linear(t.Spread(a, x), w)
+func (c convolution) Apply(t *Tape, b *Block, x *Value) *Value {
+	if x.sparse == nil && c.spreadsFirst(b) {
+		return t.Linear(t.Spread(c.spread(b), x), c.w)
 	}
-	return t.Spread(a, t.Linear(x, w))
+	return t.Spread(c.spread(b), t.Linear(x, c.w))
 }
+
+// spreadsFirst reports whether that is the cheaper order for a dense x.
+func (c convolution) spreadsFirst(b *Block) bool {
+	return c.w.Rows < c.w.Cols || 2*b.outputs() < b.links.Cols
+}
+
+// GCN is Â·x·W (Kipf and Welling 2017).
+func GCN(p *Parameters, in, out int) Layer { return convolution{(*Block).Symmetric, p.add(in, out)} }
 
 // Attention is one head of graph attention (Veličković et al. 2018), with the edges' weights as priors.
 func Attention(p *Parameters, in, out int) Layer {
 	w, a := p.add(in, out), p.add(out, 2)
-	return func(t *Tape, b *Block, x *Value) *Value {
+	return layerFunc(func(t *Tape, b *Block, x *Value) *Value {
 		h := t.Linear(x, w)
 		return t.attend(b.links, t.Linear(h, a), h)
-	}
+	})
 }
 
 // The rest are the aggregators of GraphSAGE (Hamilton et al. 2017).
 
 // SageGCN maps the mean of a vertex and its neighbours.
 func SageGCN(p *Parameters, in, out int) Layer {
-	w := p.add(in, out)
-	return func(t *Tape, b *Block, x *Value) *Value { return t.spreadLinear(b.meanWithSelf(), x, w) }
+	return convolution{(*Block).meanWithSelf, p.add(in, out)}
 }
 
 // withSelf adds a map of the vertex's own value to what a layer gathers from its neighbours.
-func withSelf(p *Parameters, in, out int, gather Layer) Layer {
+func withSelf(p *Parameters, in, out int, gather layerFunc) Layer {
 	w := p.add(in, out)
-	return func(t *Tape, b *Block, x *Value) *Value {
+	return layerFunc(func(t *Tape, b *Block, x *Value) *Value {
 		return t.Add(t.Linear(t.Head(x, b.outputs()), w), gather(t, b, x))
-	}
+	})
 }
 
 // SageMean gathers the neighbours' mean.
 func SageMean(p *Parameters, in, out int) Layer {
-	w := p.add(in, out)
-	return withSelf(p, in, out, func(t *Tape, b *Block, x *Value) *Value { return t.spreadLinear(b.mean(), x, w) })
+	return withSelf(p, in, out, convolution{(*Block).mean, p.add(in, out)}.Apply)
 }
 
 // SagePool gathers the largest of each of the neighbours' hidden units.

@@ -52,7 +52,7 @@ func sumOfSquares(m linalg.Dense) (sum float64) {
 //
 //	‖ZZᵀ − TTᵀ‖² = ‖ZᵀZ‖² − 2‖TᵀZ‖² + ‖TᵀT‖²
 func (t *Tape) SimilarityLoss(z *Value, targets []Target, squared bool) (loss float64) {
-	own := t.Gram(z.Dense, z.Dense)
+	own := t.gram(z.Dense, z.Dense)
 	ownSquare, pairs, ownSlope := sumOfSquares(own), float64(z.Rows)*float64(z.Rows), 0.0
 	scale := func(m linalg.Dense, by float64) linalg.Dense {
 		f32.Scale(m.Data, m.Data, float32(by))
@@ -63,7 +63,7 @@ func (t *Tape) SimilarityLoss(z *Value, targets []Target, squared bool) (loss fl
 			rows := target.rows
 			var cross linalg.Dense
 			if rows.sparse == nil {
-				cross = t.Gram(rows.Dense, z.Dense)
+				cross = t.gram(rows.Dense, z.Dense)
 			} else {
 				cross = t.matrix(rows.Cols, z.Cols)
 				t.MulSparse(cross, rows.sparse.transpose(), z.Dense)

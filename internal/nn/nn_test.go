@@ -92,7 +92,7 @@ func TestLayerGradients(t *testing.T) {
 				outer := graph.Block(outputs, len(outputs), &r)
 				inner := graph.Block(outer.Inputs, len(outputs), &r)
 				checkGradient(t, p, func(t *Tape) float64 {
-					return probe(t, second(t, outer, t.Activate(first(t, inner, t.Select(x, inner.Inputs)), tanh)))
+					return probe(t, second.Apply(t, outer, t.Activate(first.Apply(t, inner, t.Select(x, inner.Inputs)), tanh)))
 				})
 			})
 		}
@@ -103,8 +103,8 @@ func TestBlocksOfSomeVerticesMatchTheWholeGraph(t *testing.T) {
 	graph, x, outputs := NewGraph(randomSparse(vertices, 1)), Constant(team.Random(vertices, 5, 1, 2)), []uint32{9, 0, 1}
 	for name, kind := range kinds {
 		layer, tape, part := kind(&Parameters{}, 5, 4), &Tape{Team: team}, graph.Block(outputs, 0, nil)
-		want := tape.Select(layer(tape, graph.Block(nil, 0, nil), x), outputs)
-		if got := layer(tape, part, tape.Select(x, part.Inputs)); !mat.EqualApprox(got.Gonum(), want.Gonum(), 1e-5) {
+		want := tape.Select(layer.Apply(tape, graph.Block(nil, 0, nil), x), outputs)
+		if got := layer.Apply(tape, part, tape.Select(x, part.Inputs)); !mat.EqualApprox(got.Gonum(), want.Gonum(), 1e-5) {
 			t.Errorf("%s differs", name)
 		}
 	}
@@ -113,7 +113,7 @@ func TestBlocksOfSomeVerticesMatchTheWholeGraph(t *testing.T) {
 func TestGCNMatchesItsFormula(t *testing.T) {
 	links, x, p := randomSparse(vertices, 1), team.Random(vertices, 5, 1, 2), &Parameters{}
 	block := NewGraph(links).Block(nil, 0, nil)
-	got, a := GCN(p, 5, 4)(&Tape{Team: team}, block, Constant(x)), densified(links)
+	got, a := GCN(p, 5, 4).Apply(&Tape{Team: team}, block, Constant(x)), densified(links)
 	roots := make([]float64, vertices)
 	for i := range roots {
 		a.Set(i, i, a.At(i, i)+1)
@@ -160,7 +160,7 @@ func TestLossesMatchTheirDenseFormsAndGradients(t *testing.T) {
 		"pairs": {softplus(0, 1, 1) + 0.5*softplus(1, 2, -1) + softplus(3, 3, 1), func(t *Tape) float64 {
 			return t.PairLoss(z, []Pair{{0, 1, 1}, {1, 2, -0.5}, {3, 3, 1}})
 		}},
-		"divergence": {divergence, func(t *Tape) float64 { return t.DivergenceLoss(t.Activate(z, ReLU), t.Activate(z, Exp), 1) }},
+		"divergence": {divergence, func(t *Tape) float64 { return t.DivergenceLoss(t.Rectify(t.Shift(z, 0)), t.Activate(z, Exp), 1) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := test.loss(&Tape{Team: team}); math.Abs(got-test.want) > 1e-4*test.want {

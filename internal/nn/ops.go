@@ -6,7 +6,11 @@ import (
 	"github.com/tphakala/simd/f32"
 
 	"github.com/cairn/cairn/internal/linalg"
+	"github.com/cairn/cairn/internal/vec"
 )
+
+// taskRows is how many rows make a task.
+const taskRows = 128
 
 // Linear returns x·w.
 func (t *Tape) Linear(x, w *Value) *Value {
@@ -17,11 +21,17 @@ func (t *Tape) Linear(x, w *Value) *Value {
 	t.Mul(out, x.Dense, w.Dense)
 	return t.result(out, func(grad linalg.Dense) {
 		if w.learns {
-			t.passGrad(w, t.Gram(x.Dense, grad))
+			t.passGrad(w, t.gram(x.Dense, grad))
 		}
-		t.addProduct(x, func(to linalg.Dense) { t.Mul(to, grad, w.Transposed()) },
-			func(to linalg.Dense) { t.AddMul(to, grad, w.Transposed()) })
+		t.putGrad(x, func(mode vec.Mode, into linalg.Dense) { t.Product(mode, into, grad, w.Transposed()) })
 	}, x, w)
+}
+
+// gram returns aᵀ·b.
+func (t *Tape) gram(a, b linalg.Dense) linalg.Dense {
+	product := t.matrix(a.Cols, b.Cols)
+	t.SetGram(product, a, b)
+	return product
 }
 
 // Spread returns a·x.
@@ -29,8 +39,7 @@ func (t *Tape) Spread(a *Operator, x *Value) *Value {
 	out := t.matrix(a.Rows(), x.Cols)
 	t.MulSparse(out, a.Sparse, x.Dense)
 	return t.result(out, func(grad linalg.Dense) {
-		t.addProduct(x, func(to linalg.Dense) { t.MulSparse(to, a.transpose(), grad) },
-			func(to linalg.Dense) { t.AddMulSparse(to, a.transpose(), grad) })
+		t.putGrad(x, func(mode vec.Mode, into linalg.Dense) { t.SparseProduct(mode, into.Whole(), a.transpose(), grad) })
 	}, x)
 }
 
@@ -40,10 +49,7 @@ func (t *Tape) Head(x *Value, rows int) *Value {
 	case rows == x.Rows:
 		return x
 	case x.sparse != nil:
-		head := x.sparse.Sparse
-		head.Starts = head.Starts[:rows+1]
-		head.Columns, head.Values = head.Columns[:head.Starts[rows]], head.Values[:head.Starts[rows]]
-		return SparseInput(head)
+		return SparseInput(x.sparse.Slice(0, rows))
 	}
 	return t.result(x.Slice(0, rows), func(grad linalg.Dense) {
 		t.addGrad(x, func(into linalg.Dense) { t.AddScaled(into.Slice(0, rows), 1, grad) })
@@ -81,13 +87,27 @@ func (t *Tape) Times(a, b *Value) *Value {
 	}, a, b)
 }
 
+// Rectify returns the ReLU of x. It takes over the memory of x, which nothing else may use.
+func (t *Tape) Rectify(x *Value) *Value {
+	gate := func(m linalg.Dense) {
+		t.Blocks(x.Rows, taskRows, func(_, from, to int) {
+			part := m.Slice(from, to).Whole()
+			part.Gate(part, x.Slice(from, to).Whole())
+		})
+	}
+	gate(x.Dense)
+	return t.result(x.Dense, func(grad linalg.Dense) {
+		gate(grad)
+		t.passGrad(x, grad)
+	}, x)
+}
+
 // An Activation is a function of each entry, with its slope in terms of its result.
 type Activation struct{ apply, slope func(to, from []float32) }
 
 // The activations.
 var (
-	ReLU = Activation{f32.ReLU, func(to, y []float32) { f32.ClampScale(to, y, 0, 0x1p-100, 0x1p100) }}
-	Exp  = Activation{func(to, x []float32) {
+	Exp = Activation{func(to, x []float32) {
 		f32.Clamp(to, x, -30, 30)
 		f32.ExpInPlace(to)
 	}, func(to, y []float32) { copy(to, y) }}
@@ -107,7 +127,7 @@ func (t *Tape) Activate(x *Value, f Activation) *Value {
 	out := t.matrix(x.Rows, x.Cols)
 	t.EachRow(x.Rows, func(row int) { f.apply(out.At(row), x.At(row)) })
 	return t.result(out, func(grad linalg.Dense) {
-		t.Blocks(x.Rows, 256, func(_, from, to int) {
+		t.Blocks(x.Rows, taskRows, func(_, from, to int) {
 			slope := make([]float32, x.Cols)
 			for row := from; row < to; row++ {
 				f.slope(slope, out.At(row))
@@ -120,20 +140,29 @@ func (t *Tape) Activate(x *Value, f Activation) *Value {
 
 // UnitRows returns x with each row that is not zero scaled to unit length.
 func (t *Tape) UnitRows(x *Value) *Value {
-	out, lengths := t.matrix(x.Rows, x.Cols), make([]float32, x.Rows)
-	t.EachRow(x.Rows, func(row int) {
-		copy(out.At(row), x.At(row))
-		lengths[row] = linalg.Normalize(out.At(row))
+	out, scales := t.matrix(x.Rows, x.Cols), make([]float32, x.Rows)
+	t.Blocks(x.Rows, taskRows, func(_, from, to int) {
+		for row := from; row < to; row++ { // In a loop of their own, the roots overlap.
+			if square := f32.SumOfSquares(x.At(row)); !(square <= 1e-24) {
+				scales[row] = 1 / float32(math.Sqrt(float64(square)))
+			}
+		}
+		for row := from; row < to; row++ {
+			f32.Scale(out.At(row), x.At(row), scales[row])
+		}
 	})
 	return t.result(out, func(grad linalg.Dense) {
-		t.addGrad(x, func(into linalg.Dense) {
-			t.EachRow(x.Rows, func(row int) {
-				if length := lengths[row]; length > 1e-12 {
-					f32.AddScaled(into.At(row), 1/length, grad.At(row))
-					f32.AddScaled(into.At(row), -f32.DotProduct(grad.At(row), out.At(row))/length, out.At(row))
-				}
-			})
+		t.Blocks(x.Rows, taskRows, func(_, from, to int) {
+			var along [taskRows]float32
+			for row := from; row < to; row++ {
+				along[row-from] = f32.DotProduct(grad.At(row), out.At(row))
+			}
+			for row := from; row < to; row++ {
+				f32.AddScaled(grad.At(row), -along[row-from], out.At(row))
+				f32.Scale(grad.At(row), grad.At(row), scales[row])
+			}
 		})
+		t.passGrad(x, grad)
 	}, x)
 }
 

@@ -148,8 +148,8 @@ func (n *SetNetwork) lossOver(t *Tape, examples *Sets, picked []int, input *Valu
 		pool.EndRow()
 	}
 	input.Dense = x
-	hidden := t.Spread(pool, t.Activate(t.Linear(input, n.first), ReLU))
-	hidden = t.Activate(t.Linear(hidden, n.second), ReLU)
+	hidden := t.Spread(pool, t.Rectify(t.Linear(input, n.first)))
+	hidden = t.Rectify(t.Linear(hidden, n.second))
 	odds := t.Add(t.Linear(hidden, n.last), t.Linear(t.Spread(pool, input), n.direct))
 	t.addGrad(odds, func(into linalg.Dense) {
 		for k, i := range picked {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/internal/linalg"
+	"github.com/cairn/cairn/internal/vec"
 )
 
 // A Value is a matrix in a computation.
@@ -119,13 +120,13 @@ func (t *Tape) addGrad(v *Value, add func(grad linalg.Dense)) {
 	add(v.grad)
 }
 
-// addProduct is addGrad for a term that set can write as well as add can add, which spares clearing the first.
-func (t *Tape) addProduct(v *Value, set, add func(grad linalg.Dense)) {
+// putGrad is addGrad for a term that can be set as well as added, which spares clearing for the first.
+func (t *Tape) putGrad(v *Value, put func(mode vec.Mode, grad linalg.Dense)) {
 	if v.learns && v.grad.Data == nil {
 		v.grad = t.matrix(v.Rows, v.Cols)
-		set(v.grad)
-	} else {
-		t.addGrad(v, add)
+		put(vec.Set, v.grad)
+	} else if v.learns {
+		put(vec.Add, v.grad)
 	}
 }
 

@@ -5,11 +5,13 @@ type kernelSet struct {
 	name     string
 	train    func(t Table, center uint32, pairs *Pairs)
 	codeDots func(c Codes, query []int8, rows []uint32, dots []int32)
-	combine  func(t Table, sum []float32, rows []uint32, weights []float32)
-	multiply func(c []float32, cStep int, a Factor, b Table)
+	combine  func(c Band, mode Mode, a Lists, b Table)
+	multiply func(c Band, mode Mode, a Factor, b Table)
+	gate     func(c, from, by Band)
+	adam     func(a *Adam, weights, gradients, means, squares []float32)
 }
 
-var portable = kernelSet{"portable", trainPortable, codeDotsPortable, combinePortable, multiplyPortable}
+var portable = kernelSet{"portable", trainPortable, codeDotsPortable, combinePortable, multiplyPortable, gatePortable, adamPortable}
 
 // available is the sets that this processor can run, slowest first.
 var available = append([]kernelSet{portable}, nativeSets()...)

@@ -567,147 +567,271 @@ smaller20:
 DATA float00010001<>+0(SB)/4, $0x00010001
 GLOBL float00010001<>(SB), RODATA|NOPTR, $4
 
-// func combineAVX2(sum *float32, table *float32, rowBytes int, rows *uint32, weights *float32, count int)
+// func combineAVX2(c *float32, cStep int, rows int, starts *int, columns *uint32, values *float32, b *float32, rowBytes int, add bool)
 // Requires: AVX, FMA3
-TEXT ·combineAVX2(SB), NOSPLIT, $0-48
-	MOVQ sum+0(FP), AX
-	MOVQ table+8(FP), CX
-	MOVQ rowBytes+16(FP), DX
-	MOVQ rows+24(FP), BX
-	MOVQ weights+32(FP), SI
-	MOVQ count+40(FP), DI
+TEXT ·combineAVX2(SB), NOSPLIT, $0-65
+	MOVQ c+0(FP), AX
+	MOVQ starts+24(FP), CX
+	MOVQ rowBytes+56(FP), DX
+	MOVQ columns+32(FP), BX
+	MOVQ values+40(FP), SI
+	XORQ DI, DI
+
+loop22:
 	XORQ R8, R8
 
-chunk22:
+chunk23:
 	LEAQ    128(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller23
+	JGT     smaller24
+	MOVQ    b+48(FP), R9
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	CMPB    add+64(FP), $0x00
+	JEQ     started25
 	VMOVUPS (AX)(R8*1), Y0
 	VMOVUPS 32(AX)(R8*1), Y1
 	VMOVUPS 64(AX)(R8*1), Y2
 	VMOVUPS 96(AX)(R8*1), Y3
-	LEAQ    (CX)(R8*1), R9
-	XORQ    R10, R10
 
-loop24:
-	MOVL         (BX)(R10*4), R11
-	IMULQ        DX, R11
-	ADDQ         R9, R11
+started25:
+	ADDQ R8, R9
+	MOVQ (CX)(DI*8), R10
+	MOVQ 8(CX)(DI*8), R11
+	CMPQ R10, R11
+	JGE  summed27
+
+entry26:
+	MOVL         (BX)(R10*4), R12
+	IMULQ        DX, R12
+	ADDQ         R9, R12
 	VBROADCASTSS (SI)(R10*4), Y4
-	VFMADD231PS  (R11), Y4, Y0
-	VFMADD231PS  32(R11), Y4, Y1
-	VFMADD231PS  64(R11), Y4, Y2
-	VFMADD231PS  96(R11), Y4, Y3
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, DI
-	JLT          loop24
-	VMOVUPS      Y0, (AX)(R8*1)
-	VMOVUPS      Y1, 32(AX)(R8*1)
-	VMOVUPS      Y2, 64(AX)(R8*1)
-	VMOVUPS      Y3, 96(AX)(R8*1)
-	ADDQ         $0x00000080, R8
-	JMP          chunk22
+	VFMADD231PS  (R12), Y4, Y0
+	VFMADD231PS  32(R12), Y4, Y1
+	VFMADD231PS  64(R12), Y4, Y2
+	VFMADD231PS  96(R12), Y4, Y3
+	INCQ         R10
+	CMPQ         R10, R11
+	JLT          entry26
 
-smaller23:
-chunk25:
+summed27:
+	VMOVUPS Y0, (AX)(R8*1)
+	VMOVUPS Y1, 32(AX)(R8*1)
+	VMOVUPS Y2, 64(AX)(R8*1)
+	VMOVUPS Y3, 96(AX)(R8*1)
+	ADDQ    $0x00000080, R8
+	JMP     chunk23
+
+smaller24:
+chunk28:
 	LEAQ    64(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller26
+	JGT     smaller29
+	MOVQ    b+48(FP), R9
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	CMPB    add+64(FP), $0x00
+	JEQ     started30
 	VMOVUPS (AX)(R8*1), Y0
 	VMOVUPS 32(AX)(R8*1), Y1
-	LEAQ    (CX)(R8*1), R9
-	XORQ    R10, R10
 
-loop27:
-	MOVL         (BX)(R10*4), R11
-	IMULQ        DX, R11
-	ADDQ         R9, R11
+started30:
+	ADDQ R8, R9
+	MOVQ (CX)(DI*8), R10
+	MOVQ 8(CX)(DI*8), R11
+	CMPQ R10, R11
+	JGE  summed32
+
+entry31:
+	MOVL         (BX)(R10*4), R12
+	IMULQ        DX, R12
+	ADDQ         R9, R12
 	VBROADCASTSS (SI)(R10*4), Y2
-	VFMADD231PS  (R11), Y2, Y0
-	VFMADD231PS  32(R11), Y2, Y1
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, DI
-	JLT          loop27
-	VMOVUPS      Y0, (AX)(R8*1)
-	VMOVUPS      Y1, 32(AX)(R8*1)
-	ADDQ         $0x00000040, R8
-	JMP          chunk25
+	VFMADD231PS  (R12), Y2, Y0
+	VFMADD231PS  32(R12), Y2, Y1
+	INCQ         R10
+	CMPQ         R10, R11
+	JLT          entry31
 
-smaller26:
+summed32:
+	VMOVUPS Y0, (AX)(R8*1)
+	VMOVUPS Y1, 32(AX)(R8*1)
+	ADDQ    $0x00000040, R8
+	JMP     chunk28
+
+smaller29:
+	ADDQ cStep+8(FP), AX
+	ADDQ $0x00000001, DI
+	CMPQ DI, rows+16(FP)
+	JLT  loop22
 	VZEROUPPER
 	RET
 
-// func multiplyAVX2(c *float32, cStep int, a *float32, aRowStep int, aStep int, b *float32, rowBytes int, count int)
-// Requires: AVX, FMA3
-TEXT ·multiplyAVX2(SB), NOSPLIT, $0-64
-	MOVQ rowBytes+48(FP), AX
-	MOVQ count+56(FP), CX
-	MOVQ aRowStep+24(FP), DX
-	MOVQ aStep+32(FP), BX
+// func multiplyAVX2(c *float32, cStep int, rows int, a *float32, aRowStep int, aStep int, aBytes int, b *float32, rowBytes int, count int, add bool)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyAVX2(SB), NOSPLIT, $0-81
+	MOVQ rowBytes+64(FP), AX
+	MOVQ aRowStep+32(FP), CX
+	MOVQ aStep+40(FP), DX
+	MOVQ a+24(FP), BX
+	ADDQ aBytes+48(FP), BX
 	XORQ SI, SI
 
-chunk28:
-	LEAQ    64(SI), DI
-	CMPQ    DI, AX
-	JGT     smaller29
-	MOVQ    c+0(FP), DI
-	MOVQ    cStep+8(FP), R8
-	VMOVUPS (DI)(SI*1), Y0
-	VMOVUPS 32(DI)(SI*1), Y1
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Y2
-	VMOVUPS 32(DI)(SI*1), Y3
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Y4
-	VMOVUPS 32(DI)(SI*1), Y5
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Y6
-	VMOVUPS 32(DI)(SI*1), Y7
-	ADDQ    R8, DI
-	MOVQ    a+16(FP), DI
-	MOVQ    b+40(FP), R8
-	ADDQ    SI, R8
-	LEAQ    (DX)(DX*2), R9
-	XORQ    R10, R10
+loop33:
+	XORQ DI, DI
 
-loop30:
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
-	VBROADCASTSS (DI), Y10
+chunk34:
+	LEAQ    64(DI), R8
+	CMPQ    R8, AX
+	JGT     smaller35
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	CMPB    add+80(FP), $0x00
+	JEQ     started36
+	MOVQ    cStep+8(FP), R8
+	IMULQ   SI, R8
+	ADDQ    c+0(FP), R8
+	VMOVUPS (R8)(DI*1), Y0
+	VMOVUPS 32(R8)(DI*1), Y1
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Y2
+	VMOVUPS 32(R8)(DI*1), Y3
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Y4
+	VMOVUPS 32(R8)(DI*1), Y5
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Y6
+	VMOVUPS 32(R8)(DI*1), Y7
+	ADDQ    cStep+8(FP), R8
+
+started36:
+	MOVQ  aRowStep+32(FP), R8
+	IMULQ SI, R8
+	ADDQ  a+24(FP), R8
+	MOVQ  b+56(FP), R9
+	ADDQ  DI, R9
+	LEAQ  (CX)(CX*2), R10
+	XORQ  R11, R11
+
+loop37:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (R8), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (DI)(DX*1), Y10
+	VBROADCASTSS (R8)(CX*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (DI)(DX*2), Y10
+	VBROADCASTSS (R8)(CX*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (DI)(R9*1), Y10
+	VBROADCASTSS (R8)(R10*1), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         BX, DI
-	ADDQ         AX, R8
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, CX
-	JLT          loop30
-	MOVQ         c+0(FP), DI
+	PREFETCHT1   (BX)
+	ADDQ         $0x10, BX
+	ADDQ         DX, R8
+	ADDQ         AX, R9
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, count+72(FP)
+	JLT          loop37
 	MOVQ         cStep+8(FP), R8
-	VMOVUPS      Y0, (DI)(SI*1)
-	VMOVUPS      Y1, 32(DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Y2, (DI)(SI*1)
-	VMOVUPS      Y3, 32(DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y5, 32(DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Y6, (DI)(SI*1)
-	VMOVUPS      Y7, 32(DI)(SI*1)
-	ADDQ         R8, DI
-	ADDQ         $0x00000040, SI
-	JMP          chunk28
+	IMULQ        SI, R8
+	ADDQ         c+0(FP), R8
+	VMOVUPS      Y0, (R8)(DI*1)
+	VMOVUPS      Y1, 32(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Y2, (R8)(DI*1)
+	VMOVUPS      Y3, 32(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Y4, (R8)(DI*1)
+	VMOVUPS      Y5, 32(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Y6, (R8)(DI*1)
+	VMOVUPS      Y7, 32(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	ADDQ         $0x00000040, DI
+	JMP          chunk34
 
-smaller29:
+smaller35:
+	ADDQ $0x00000004, SI
+	CMPQ SI, rows+16(FP)
+	JLT  loop33
+	VZEROUPPER
+	RET
+
+// func gateAVX2(c *float32, cStep int, from *float32, fromStep int, by *float32, byStep int, rows int, rowBytes int)
+// Requires: AVX
+TEXT ·gateAVX2(SB), NOSPLIT, $0-64
+	MOVQ   c+0(FP), AX
+	MOVQ   from+16(FP), CX
+	MOVQ   by+32(FP), DX
+	MOVQ   rowBytes+56(FP), BX
+	VXORPS Y0, Y0, Y0
+	XORQ   SI, SI
+
+loop38:
+	XORQ DI, DI
+
+loop39:
+	VMOVUPS (DX)(DI*1), Y1
+	VCMPPS  $0x06, Y0, Y1, Y1
+	VANDPS  (CX)(DI*1), Y1, Y1
+	VMOVUPS Y1, (AX)(DI*1)
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, BX
+	JLT     loop39
+	ADDQ    cStep+8(FP), AX
+	ADDQ    fromStep+24(FP), CX
+	ADDQ    byStep+40(FP), DX
+	ADDQ    $0x00000001, SI
+	CMPQ    SI, rows+48(FP)
+	JLT     loop38
+	VZEROUPPER
+	RET
+
+// func adamAVX2(settings *float32, weights *float32, gradients *float32, means *float32, squares *float32, count int)
+// Requires: AVX, FMA3
+TEXT ·adamAVX2(SB), NOSPLIT, $0-48
+	MOVQ         settings+0(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	VBROADCASTSS 12(AX), Y3
+	MOVQ         weights+8(FP), AX
+	MOVQ         gradients+16(FP), CX
+	MOVQ         means+24(FP), DX
+	MOVQ         squares+32(FP), BX
+	MOVQ         count+40(FP), SI
+	XORQ         DI, DI
+
+loop40:
+	VMOVUPS      (AX)(DI*4), Y4
+	VMOVUPS      (CX)(DI*4), Y5
+	VMOVUPS      (DX)(DI*4), Y6
+	VMOVUPS      (BX)(DI*4), Y7
+	VSUBPS       Y6, Y5, Y8
+	VFMADD231PS  Y8, Y0, Y6
+	VMOVUPS      Y6, (DX)(DI*4)
+	VFMSUB213PS  Y7, Y5, Y5
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVUPS      Y7, (BX)(DI*4)
+	VSQRTPS      Y7, Y7
+	VADDPS       Y3, Y7, Y7
+	VDIVPS       Y7, Y6, Y6
+	VFNMADD231PS Y6, Y2, Y4
+	VMOVUPS      Y4, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, SI
+	JLT          loop40
 	VZEROUPPER
 	RET
 
@@ -723,17 +847,17 @@ TEXT ·trainAVX512(SB), NOSPLIT, $0-60
 	VBROADCASTSS offset+56(FP), Z0
 	XORQ         R8, R8
 
-loop31:
+loop41:
 	VMOVUPS Z0, (SI)(R8*4)
 	ADDQ    $0x00000010, R8
 	CMPQ    R8, DI
-	JLT     loop31
+	JLT     loop41
 	XORQ    R8, R8
 
-chunk32:
+chunk42:
 	LEAQ    512(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller33
+	JGT     smaller43
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -745,7 +869,7 @@ chunk32:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop34:
+loop44:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -807,15 +931,15 @@ loop34:
 	VMOVUPS       X8, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop34
+	JLT           loop44
 	ADDQ          $0x00000200, R8
-	JMP           chunk32
+	JMP           chunk42
 
-smaller33:
-chunk35:
+smaller43:
+chunk45:
 	LEAQ    256(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller36
+	JGT     smaller46
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -823,7 +947,7 @@ chunk35:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop37:
+loop47:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -869,21 +993,21 @@ loop37:
 	VMOVUPS       X4, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop37
+	JLT           loop47
 	ADDQ          $0x00000100, R8
-	JMP           chunk35
+	JMP           chunk45
 
-smaller36:
-chunk38:
+smaller46:
+chunk48:
 	LEAQ    128(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller39
+	JGT     smaller49
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop40:
+loop50:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -921,20 +1045,20 @@ loop40:
 	VMOVUPS       X2, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop40
+	JLT           loop50
 	ADDQ          $0x00000080, R8
-	JMP           chunk38
+	JMP           chunk48
 
-smaller39:
-chunk41:
+smaller49:
+chunk51:
 	LEAQ    64(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller42
+	JGT     smaller52
 	VMOVUPS (CX)(R8*1), Z0
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop43:
+loop53:
 	MOVL          (BX)(R10*4), R11
 	IMULQ         DX, R11
 	ADDQ          R9, R11
@@ -968,15 +1092,15 @@ loop43:
 	VMOVUPS       X1, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop43
+	JLT           loop53
 	ADDQ          $0x00000040, R8
-	JMP           chunk41
+	JMP           chunk51
 
-smaller42:
+smaller52:
 	MOVQ weights+32(FP), R8
 	XORQ R9, R9
 
-loop44:
+loop54:
 	VMOVUPS      (R8)(R9*4), Z0
 	VBROADCASTSS float80000000<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z1
@@ -1007,13 +1131,13 @@ loop44:
 	VMOVUPS      Z0, (SI)(R9*4)
 	ADDQ         $0x00000010, R9
 	CMPQ         R9, DI
-	JLT          loop44
+	JLT          loop54
 	XORQ         R8, R8
 
-chunk45:
+chunk55:
 	LEAQ    512(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller46
+	JGT     smaller56
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -1033,7 +1157,7 @@ chunk45:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop47:
+loop57:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -1072,7 +1196,7 @@ loop47:
 	VMOVUPS      Z17, 448(R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop47
+	JLT          loop57
 	VMOVUPS      Z8, (CX)(R8*1)
 	VMOVUPS      Z9, 64(CX)(R8*1)
 	VMOVUPS      Z10, 128(CX)(R8*1)
@@ -1082,13 +1206,13 @@ loop47:
 	VMOVUPS      Z14, 384(CX)(R8*1)
 	VMOVUPS      Z15, 448(CX)(R8*1)
 	ADDQ         $0x00000200, R8
-	JMP          chunk45
+	JMP          chunk55
 
-smaller46:
-chunk48:
+smaller56:
+chunk58:
 	LEAQ    256(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller49
+	JGT     smaller59
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS 128(CX)(R8*1), Z2
@@ -1100,7 +1224,7 @@ chunk48:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop50:
+loop60:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -1123,19 +1247,19 @@ loop50:
 	VMOVUPS      Z9, 192(R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop50
+	JLT          loop60
 	VMOVUPS      Z4, (CX)(R8*1)
 	VMOVUPS      Z5, 64(CX)(R8*1)
 	VMOVUPS      Z6, 128(CX)(R8*1)
 	VMOVUPS      Z7, 192(CX)(R8*1)
 	ADDQ         $0x00000100, R8
-	JMP          chunk48
+	JMP          chunk58
 
-smaller49:
-chunk51:
+smaller59:
+chunk61:
 	LEAQ    128(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller52
+	JGT     smaller62
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS 64(CX)(R8*1), Z1
 	VMOVUPS (CX)(R8*1), Z2
@@ -1143,7 +1267,7 @@ chunk51:
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop53:
+loop63:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -1158,23 +1282,23 @@ loop53:
 	VMOVUPS      Z5, 64(R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop53
+	JLT          loop63
 	VMOVUPS      Z2, (CX)(R8*1)
 	VMOVUPS      Z3, 64(CX)(R8*1)
 	ADDQ         $0x00000080, R8
-	JMP          chunk51
+	JMP          chunk61
 
-smaller52:
-chunk54:
+smaller62:
+chunk64:
 	LEAQ    64(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller55
+	JGT     smaller65
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS (CX)(R8*1), Z1
 	LEAQ    (AX)(R8*1), R9
 	XORQ    R10, R10
 
-loop56:
+loop66:
 	MOVL         (BX)(R10*4), R11
 	IMULQ        DX, R11
 	ADDQ         R9, R11
@@ -1185,12 +1309,12 @@ loop56:
 	VMOVUPS      Z3, (R11)
 	ADDQ         $0x00000001, R10
 	CMPQ         R10, DI
-	JLT          loop56
+	JLT          loop66
 	VMOVUPS      Z1, (CX)(R8*1)
 	ADDQ         $0x00000040, R8
-	JMP          chunk54
+	JMP          chunk64
 
-smaller55:
+smaller65:
 	VZEROUPPER
 	RET
 
@@ -1206,17 +1330,17 @@ TEXT ·codeDotsAVX512(SB), NOSPLIT, $0-48
 	VXORPS Z0, Z0, Z0
 	XORQ   R8, R8
 
-loop57:
+loop67:
 	VMOVUPS X0, (SI)(R8*4)
 	ADDQ    $0x00000004, R8
 	CMPQ    R8, DI
-	JLT     loop57
+	JLT     loop67
 	XORQ    R8, R8
 
-chunk58:
+chunk68:
 	LEAQ         512(R8), R9
 	CMPQ         R9, DX
-	JGT          smaller59
+	JGT          smaller69
 	LEAQ         (AX)(R8*1), R9
 	VMOVUPS      (CX)(R8*1), Z0
 	VMOVUPS      64(CX)(R8*1), Z1
@@ -1240,7 +1364,7 @@ chunk58:
 	VPSUBD       Z9, Z10, Z9
 	XORQ         R10, R10
 
-loop60:
+loop70:
 	LEAQ          (R10), R11
 	CMPQ          R11, DI
 	CMOVQGE       R10, R11
@@ -1350,15 +1474,15 @@ loop60:
 	VMOVUPS       X10, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop60
+	JLT           loop70
 	ADDQ          $0x00000200, R8
-	JMP           chunk58
+	JMP           chunk68
 
-smaller59:
-chunk61:
+smaller69:
+chunk71:
 	LEAQ         256(R8), R9
 	CMPQ         R9, DX
-	JGT          smaller62
+	JGT          smaller72
 	LEAQ         (AX)(R8*1), R9
 	VMOVUPS      (CX)(R8*1), Z0
 	VMOVUPS      64(CX)(R8*1), Z1
@@ -1374,7 +1498,7 @@ chunk61:
 	VPSUBD       Z5, Z6, Z5
 	XORQ         R10, R10
 
-loop63:
+loop73:
 	LEAQ          (R10), R11
 	CMPQ          R11, DI
 	CMOVQGE       R10, R11
@@ -1452,15 +1576,15 @@ loop63:
 	VMOVUPS       X6, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop63
+	JLT           loop73
 	ADDQ          $0x00000100, R8
-	JMP           chunk61
+	JMP           chunk71
 
-smaller62:
-chunk64:
+smaller72:
+chunk74:
 	LEAQ         128(R8), R9
 	CMPQ         R9, DX
-	JGT          smaller65
+	JGT          smaller75
 	LEAQ         (AX)(R8*1), R9
 	VMOVUPS      (CX)(R8*1), Z0
 	VMOVUPS      64(CX)(R8*1), Z1
@@ -1472,7 +1596,7 @@ chunk64:
 	VPSUBD       Z3, Z4, Z3
 	XORQ         R10, R10
 
-loop66:
+loop76:
 	LEAQ          (R10), R11
 	CMPQ          R11, DI
 	CMOVQGE       R10, R11
@@ -1534,15 +1658,15 @@ loop66:
 	VMOVUPS       X4, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop66
+	JLT           loop76
 	ADDQ          $0x00000080, R8
-	JMP           chunk64
+	JMP           chunk74
 
-smaller65:
-chunk67:
+smaller75:
+chunk77:
 	LEAQ         64(R8), R9
 	CMPQ         R9, DX
-	JGT          smaller68
+	JGT          smaller78
 	LEAQ         (AX)(R8*1), R9
 	VMOVUPS      (CX)(R8*1), Z0
 	VBROADCASTSS float80808080<>+0(SB), Z1
@@ -1552,7 +1676,7 @@ chunk67:
 	VPSUBD       Z2, Z3, Z2
 	XORQ         R10, R10
 
-loop69:
+loop79:
 	LEAQ          (R10), R11
 	CMPQ          R11, DI
 	CMOVQGE       R10, R11
@@ -1606,32 +1730,45 @@ loop69:
 	VMOVUPS       X3, (SI)(R10*4)
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, DI
-	JLT           loop69
+	JLT           loop79
 	ADDQ          $0x00000040, R8
-	JMP           chunk67
+	JMP           chunk77
 
-smaller68:
+smaller78:
 	VZEROUPPER
 	RET
 
 DATA float80808080<>+0(SB)/4, $0x80808080
 GLOBL float80808080<>(SB), RODATA|NOPTR, $4
 
-// func combineAVX512(sum *float32, table *float32, rowBytes int, rows *uint32, weights *float32, count int)
-// Requires: AVX, AVX512F
-TEXT ·combineAVX512(SB), NOSPLIT, $0-48
-	MOVQ sum+0(FP), AX
-	MOVQ table+8(FP), CX
-	MOVQ rowBytes+16(FP), DX
-	MOVQ rows+24(FP), BX
-	MOVQ weights+32(FP), SI
-	MOVQ count+40(FP), DI
+// func combineAVX512(c *float32, cStep int, rows int, starts *int, columns *uint32, values *float32, b *float32, rowBytes int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·combineAVX512(SB), NOSPLIT, $0-65
+	MOVQ c+0(FP), AX
+	MOVQ starts+24(FP), CX
+	MOVQ rowBytes+56(FP), DX
+	MOVQ columns+32(FP), BX
+	MOVQ values+40(FP), SI
+	XORQ DI, DI
+
+loop80:
 	XORQ R8, R8
 
-chunk70:
+chunk81:
 	LEAQ    512(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller71
+	JGT     smaller82
+	MOVQ    b+48(FP), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	CMPB    add+64(FP), $0x00
+	JEQ     started83
 	VMOVUPS (AX)(R8*1), Z0
 	VMOVUPS 64(AX)(R8*1), Z1
 	VMOVUPS 128(AX)(R8*1), Z2
@@ -1640,326 +1777,506 @@ chunk70:
 	VMOVUPS 320(AX)(R8*1), Z5
 	VMOVUPS 384(AX)(R8*1), Z6
 	VMOVUPS 448(AX)(R8*1), Z7
-	LEAQ    (CX)(R8*1), R9
-	XORQ    R10, R10
 
-loop72:
-	MOVL         (BX)(R10*4), R11
-	IMULQ        DX, R11
-	ADDQ         R9, R11
+started83:
+	ADDQ R8, R9
+	MOVQ (CX)(DI*8), R10
+	MOVQ 8(CX)(DI*8), R11
+	CMPQ R10, R11
+	JGE  summed85
+
+entry84:
+	MOVL         (BX)(R10*4), R12
+	IMULQ        DX, R12
+	ADDQ         R9, R12
 	VBROADCASTSS (SI)(R10*4), Z8
-	VFMADD231PS  (R11), Z8, Z0
-	VFMADD231PS  64(R11), Z8, Z1
-	VFMADD231PS  128(R11), Z8, Z2
-	VFMADD231PS  192(R11), Z8, Z3
-	VFMADD231PS  256(R11), Z8, Z4
-	VFMADD231PS  320(R11), Z8, Z5
-	VFMADD231PS  384(R11), Z8, Z6
-	VFMADD231PS  448(R11), Z8, Z7
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, DI
-	JLT          loop72
-	VMOVUPS      Z0, (AX)(R8*1)
-	VMOVUPS      Z1, 64(AX)(R8*1)
-	VMOVUPS      Z2, 128(AX)(R8*1)
-	VMOVUPS      Z3, 192(AX)(R8*1)
-	VMOVUPS      Z4, 256(AX)(R8*1)
-	VMOVUPS      Z5, 320(AX)(R8*1)
-	VMOVUPS      Z6, 384(AX)(R8*1)
-	VMOVUPS      Z7, 448(AX)(R8*1)
-	ADDQ         $0x00000200, R8
-	JMP          chunk70
+	VFMADD231PS  (R12), Z8, Z0
+	VFMADD231PS  64(R12), Z8, Z1
+	VFMADD231PS  128(R12), Z8, Z2
+	VFMADD231PS  192(R12), Z8, Z3
+	VFMADD231PS  256(R12), Z8, Z4
+	VFMADD231PS  320(R12), Z8, Z5
+	VFMADD231PS  384(R12), Z8, Z6
+	VFMADD231PS  448(R12), Z8, Z7
+	INCQ         R10
+	CMPQ         R10, R11
+	JLT          entry84
 
-smaller71:
-chunk73:
+summed85:
+	VMOVUPS Z0, (AX)(R8*1)
+	VMOVUPS Z1, 64(AX)(R8*1)
+	VMOVUPS Z2, 128(AX)(R8*1)
+	VMOVUPS Z3, 192(AX)(R8*1)
+	VMOVUPS Z4, 256(AX)(R8*1)
+	VMOVUPS Z5, 320(AX)(R8*1)
+	VMOVUPS Z6, 384(AX)(R8*1)
+	VMOVUPS Z7, 448(AX)(R8*1)
+	ADDQ    $0x00000200, R8
+	JMP     chunk81
+
+smaller82:
+chunk86:
 	LEAQ    256(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller74
+	JGT     smaller87
+	MOVQ    b+48(FP), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	CMPB    add+64(FP), $0x00
+	JEQ     started88
 	VMOVUPS (AX)(R8*1), Z0
 	VMOVUPS 64(AX)(R8*1), Z1
 	VMOVUPS 128(AX)(R8*1), Z2
 	VMOVUPS 192(AX)(R8*1), Z3
-	LEAQ    (CX)(R8*1), R9
-	XORQ    R10, R10
 
-loop75:
-	MOVL         (BX)(R10*4), R11
-	IMULQ        DX, R11
-	ADDQ         R9, R11
+started88:
+	ADDQ R8, R9
+	MOVQ (CX)(DI*8), R10
+	MOVQ 8(CX)(DI*8), R11
+	CMPQ R10, R11
+	JGE  summed90
+
+entry89:
+	MOVL         (BX)(R10*4), R12
+	IMULQ        DX, R12
+	ADDQ         R9, R12
 	VBROADCASTSS (SI)(R10*4), Z4
-	VFMADD231PS  (R11), Z4, Z0
-	VFMADD231PS  64(R11), Z4, Z1
-	VFMADD231PS  128(R11), Z4, Z2
-	VFMADD231PS  192(R11), Z4, Z3
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, DI
-	JLT          loop75
-	VMOVUPS      Z0, (AX)(R8*1)
-	VMOVUPS      Z1, 64(AX)(R8*1)
-	VMOVUPS      Z2, 128(AX)(R8*1)
-	VMOVUPS      Z3, 192(AX)(R8*1)
-	ADDQ         $0x00000100, R8
-	JMP          chunk73
+	VFMADD231PS  (R12), Z4, Z0
+	VFMADD231PS  64(R12), Z4, Z1
+	VFMADD231PS  128(R12), Z4, Z2
+	VFMADD231PS  192(R12), Z4, Z3
+	INCQ         R10
+	CMPQ         R10, R11
+	JLT          entry89
 
-smaller74:
-chunk76:
+summed90:
+	VMOVUPS Z0, (AX)(R8*1)
+	VMOVUPS Z1, 64(AX)(R8*1)
+	VMOVUPS Z2, 128(AX)(R8*1)
+	VMOVUPS Z3, 192(AX)(R8*1)
+	ADDQ    $0x00000100, R8
+	JMP     chunk86
+
+smaller87:
+chunk91:
 	LEAQ    128(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller77
+	JGT     smaller92
+	MOVQ    b+48(FP), R9
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	CMPB    add+64(FP), $0x00
+	JEQ     started93
 	VMOVUPS (AX)(R8*1), Z0
 	VMOVUPS 64(AX)(R8*1), Z1
-	LEAQ    (CX)(R8*1), R9
-	XORQ    R10, R10
 
-loop78:
-	MOVL         (BX)(R10*4), R11
-	IMULQ        DX, R11
-	ADDQ         R9, R11
+started93:
+	ADDQ R8, R9
+	MOVQ (CX)(DI*8), R10
+	MOVQ 8(CX)(DI*8), R11
+	CMPQ R10, R11
+	JGE  summed95
+
+entry94:
+	MOVL         (BX)(R10*4), R12
+	IMULQ        DX, R12
+	ADDQ         R9, R12
 	VBROADCASTSS (SI)(R10*4), Z2
-	VFMADD231PS  (R11), Z2, Z0
-	VFMADD231PS  64(R11), Z2, Z1
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, DI
-	JLT          loop78
-	VMOVUPS      Z0, (AX)(R8*1)
-	VMOVUPS      Z1, 64(AX)(R8*1)
-	ADDQ         $0x00000080, R8
-	JMP          chunk76
+	VFMADD231PS  (R12), Z2, Z0
+	VFMADD231PS  64(R12), Z2, Z1
+	INCQ         R10
+	CMPQ         R10, R11
+	JLT          entry94
 
-smaller77:
-chunk79:
+summed95:
+	VMOVUPS Z0, (AX)(R8*1)
+	VMOVUPS Z1, 64(AX)(R8*1)
+	ADDQ    $0x00000080, R8
+	JMP     chunk91
+
+smaller92:
+chunk96:
 	LEAQ    64(R8), R9
 	CMPQ    R9, DX
-	JGT     smaller80
+	JGT     smaller97
+	MOVQ    b+48(FP), R9
+	VXORPS  Z0, Z0, Z0
+	CMPB    add+64(FP), $0x00
+	JEQ     started98
 	VMOVUPS (AX)(R8*1), Z0
-	LEAQ    (CX)(R8*1), R9
-	XORQ    R10, R10
 
-loop81:
-	MOVL         (BX)(R10*4), R11
-	IMULQ        DX, R11
-	ADDQ         R9, R11
+started98:
+	ADDQ R8, R9
+	MOVQ (CX)(DI*8), R10
+	MOVQ 8(CX)(DI*8), R11
+	CMPQ R10, R11
+	JGE  summed100
+
+entry99:
+	MOVL         (BX)(R10*4), R12
+	IMULQ        DX, R12
+	ADDQ         R9, R12
 	VBROADCASTSS (SI)(R10*4), Z1
-	VFMADD231PS  (R11), Z1, Z0
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, DI
-	JLT          loop81
-	VMOVUPS      Z0, (AX)(R8*1)
-	ADDQ         $0x00000040, R8
-	JMP          chunk79
+	VFMADD231PS  (R12), Z1, Z0
+	INCQ         R10
+	CMPQ         R10, R11
+	JLT          entry99
 
-smaller80:
+summed100:
+	VMOVUPS Z0, (AX)(R8*1)
+	ADDQ    $0x00000040, R8
+	JMP     chunk96
+
+smaller97:
+	ADDQ cStep+8(FP), AX
+	ADDQ $0x00000001, DI
+	CMPQ DI, rows+16(FP)
+	JLT  loop80
 	VZEROUPPER
 	RET
 
-// func multiplyAVX512(c *float32, cStep int, a *float32, aRowStep int, aStep int, b *float32, rowBytes int, count int)
-// Requires: AVX, AVX512F
-TEXT ·multiplyAVX512(SB), NOSPLIT, $0-64
-	MOVQ rowBytes+48(FP), AX
-	MOVQ count+56(FP), CX
-	MOVQ aRowStep+24(FP), DX
-	MOVQ aStep+32(FP), BX
+// func multiplyAVX512(c *float32, cStep int, rows int, a *float32, aRowStep int, aStep int, aBytes int, b *float32, rowBytes int, count int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyAVX512(SB), NOSPLIT, $0-81
+	MOVQ rowBytes+64(FP), AX
+	MOVQ aRowStep+32(FP), CX
+	MOVQ aStep+40(FP), DX
+	MOVQ a+24(FP), BX
+	ADDQ aBytes+48(FP), BX
 	XORQ SI, SI
 
-chunk82:
-	LEAQ    256(SI), DI
-	CMPQ    DI, AX
-	JGT     smaller83
-	MOVQ    c+0(FP), DI
-	MOVQ    cStep+8(FP), R8
-	VMOVUPS (DI)(SI*1), Z0
-	VMOVUPS 64(DI)(SI*1), Z1
-	VMOVUPS 128(DI)(SI*1), Z2
-	VMOVUPS 192(DI)(SI*1), Z3
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Z4
-	VMOVUPS 64(DI)(SI*1), Z5
-	VMOVUPS 128(DI)(SI*1), Z6
-	VMOVUPS 192(DI)(SI*1), Z7
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Z8
-	VMOVUPS 64(DI)(SI*1), Z9
-	VMOVUPS 128(DI)(SI*1), Z10
-	VMOVUPS 192(DI)(SI*1), Z11
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Z12
-	VMOVUPS 64(DI)(SI*1), Z13
-	VMOVUPS 128(DI)(SI*1), Z14
-	VMOVUPS 192(DI)(SI*1), Z15
-	ADDQ    R8, DI
-	MOVQ    a+16(FP), DI
-	MOVQ    b+40(FP), R8
-	ADDQ    SI, R8
-	LEAQ    (DX)(DX*2), R9
-	XORQ    R10, R10
+loop101:
+	XORQ DI, DI
 
-loop84:
-	VMOVUPS      (R8), Z16
-	VMOVUPS      64(R8), Z17
-	VMOVUPS      128(R8), Z18
-	VMOVUPS      192(R8), Z19
-	VBROADCASTSS (DI), Z20
+chunk102:
+	LEAQ    256(DI), R8
+	CMPQ    R8, AX
+	JGT     smaller103
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	CMPB    add+80(FP), $0x00
+	JEQ     started104
+	MOVQ    cStep+8(FP), R8
+	IMULQ   SI, R8
+	ADDQ    c+0(FP), R8
+	VMOVUPS (R8)(DI*1), Z0
+	VMOVUPS 64(R8)(DI*1), Z1
+	VMOVUPS 128(R8)(DI*1), Z2
+	VMOVUPS 192(R8)(DI*1), Z3
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Z4
+	VMOVUPS 64(R8)(DI*1), Z5
+	VMOVUPS 128(R8)(DI*1), Z6
+	VMOVUPS 192(R8)(DI*1), Z7
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Z8
+	VMOVUPS 64(R8)(DI*1), Z9
+	VMOVUPS 128(R8)(DI*1), Z10
+	VMOVUPS 192(R8)(DI*1), Z11
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Z12
+	VMOVUPS 64(R8)(DI*1), Z13
+	VMOVUPS 128(R8)(DI*1), Z14
+	VMOVUPS 192(R8)(DI*1), Z15
+	ADDQ    cStep+8(FP), R8
+
+started104:
+	MOVQ  aRowStep+32(FP), R8
+	IMULQ SI, R8
+	ADDQ  a+24(FP), R8
+	MOVQ  b+56(FP), R9
+	ADDQ  DI, R9
+	LEAQ  (CX)(CX*2), R10
+	XORQ  R11, R11
+
+loop105:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      192(R9), Z19
+	VBROADCASTSS (R8), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (DI)(DX*1), Z20
+	VBROADCASTSS (R8)(CX*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (DI)(DX*2), Z20
+	VBROADCASTSS (R8)(CX*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (DI)(R9*1), Z20
+	VBROADCASTSS (R8)(R10*1), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         BX, DI
-	ADDQ         AX, R8
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, CX
-	JLT          loop84
-	MOVQ         c+0(FP), DI
+	PREFETCHT1   (BX)
+	ADDQ         $0x10, BX
+	ADDQ         DX, R8
+	ADDQ         AX, R9
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, count+72(FP)
+	JLT          loop105
 	MOVQ         cStep+8(FP), R8
-	VMOVUPS      Z0, (DI)(SI*1)
-	VMOVUPS      Z1, 64(DI)(SI*1)
-	VMOVUPS      Z2, 128(DI)(SI*1)
-	VMOVUPS      Z3, 192(DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Z4, (DI)(SI*1)
-	VMOVUPS      Z5, 64(DI)(SI*1)
-	VMOVUPS      Z6, 128(DI)(SI*1)
-	VMOVUPS      Z7, 192(DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Z8, (DI)(SI*1)
-	VMOVUPS      Z9, 64(DI)(SI*1)
-	VMOVUPS      Z10, 128(DI)(SI*1)
-	VMOVUPS      Z11, 192(DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Z12, (DI)(SI*1)
-	VMOVUPS      Z13, 64(DI)(SI*1)
-	VMOVUPS      Z14, 128(DI)(SI*1)
-	VMOVUPS      Z15, 192(DI)(SI*1)
-	ADDQ         R8, DI
-	ADDQ         $0x00000100, SI
-	JMP          chunk82
+	IMULQ        SI, R8
+	ADDQ         c+0(FP), R8
+	VMOVUPS      Z0, (R8)(DI*1)
+	VMOVUPS      Z1, 64(R8)(DI*1)
+	VMOVUPS      Z2, 128(R8)(DI*1)
+	VMOVUPS      Z3, 192(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Z4, (R8)(DI*1)
+	VMOVUPS      Z5, 64(R8)(DI*1)
+	VMOVUPS      Z6, 128(R8)(DI*1)
+	VMOVUPS      Z7, 192(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Z8, (R8)(DI*1)
+	VMOVUPS      Z9, 64(R8)(DI*1)
+	VMOVUPS      Z10, 128(R8)(DI*1)
+	VMOVUPS      Z11, 192(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Z12, (R8)(DI*1)
+	VMOVUPS      Z13, 64(R8)(DI*1)
+	VMOVUPS      Z14, 128(R8)(DI*1)
+	VMOVUPS      Z15, 192(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	ADDQ         $0x00000100, DI
+	JMP          chunk102
 
-smaller83:
-chunk85:
-	LEAQ    128(SI), DI
-	CMPQ    DI, AX
-	JGT     smaller86
-	MOVQ    c+0(FP), DI
+smaller103:
+chunk106:
+	LEAQ    128(DI), R8
+	CMPQ    R8, AX
+	JGT     smaller107
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	CMPB    add+80(FP), $0x00
+	JEQ     started108
 	MOVQ    cStep+8(FP), R8
-	VMOVUPS (DI)(SI*1), Z0
-	VMOVUPS 64(DI)(SI*1), Z1
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Z2
-	VMOVUPS 64(DI)(SI*1), Z3
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Z4
-	VMOVUPS 64(DI)(SI*1), Z5
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Z6
-	VMOVUPS 64(DI)(SI*1), Z7
-	ADDQ    R8, DI
-	MOVQ    a+16(FP), DI
-	MOVQ    b+40(FP), R8
-	ADDQ    SI, R8
-	LEAQ    (DX)(DX*2), R9
-	XORQ    R10, R10
+	IMULQ   SI, R8
+	ADDQ    c+0(FP), R8
+	VMOVUPS (R8)(DI*1), Z0
+	VMOVUPS 64(R8)(DI*1), Z1
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Z2
+	VMOVUPS 64(R8)(DI*1), Z3
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Z4
+	VMOVUPS 64(R8)(DI*1), Z5
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Z6
+	VMOVUPS 64(R8)(DI*1), Z7
+	ADDQ    cStep+8(FP), R8
 
-loop87:
-	VMOVUPS      (R8), Z8
-	VMOVUPS      64(R8), Z9
-	VBROADCASTSS (DI), Z10
+started108:
+	MOVQ  aRowStep+32(FP), R8
+	IMULQ SI, R8
+	ADDQ  a+24(FP), R8
+	MOVQ  b+56(FP), R9
+	ADDQ  DI, R9
+	LEAQ  (CX)(CX*2), R10
+	XORQ  R11, R11
+
+loop109:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Z9
+	VBROADCASTSS (R8), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (DI)(DX*1), Z10
+	VBROADCASTSS (R8)(CX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (DI)(DX*2), Z10
+	VBROADCASTSS (R8)(CX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (DI)(R9*1), Z10
+	VBROADCASTSS (R8)(R10*1), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         BX, DI
-	ADDQ         AX, R8
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, CX
-	JLT          loop87
-	MOVQ         c+0(FP), DI
+	PREFETCHT1   (BX)
+	ADDQ         $0x10, BX
+	ADDQ         DX, R8
+	ADDQ         AX, R9
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, count+72(FP)
+	JLT          loop109
 	MOVQ         cStep+8(FP), R8
-	VMOVUPS      Z0, (DI)(SI*1)
-	VMOVUPS      Z1, 64(DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Z2, (DI)(SI*1)
-	VMOVUPS      Z3, 64(DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Z4, (DI)(SI*1)
-	VMOVUPS      Z5, 64(DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Z6, (DI)(SI*1)
-	VMOVUPS      Z7, 64(DI)(SI*1)
-	ADDQ         R8, DI
-	ADDQ         $0x00000080, SI
-	JMP          chunk85
+	IMULQ        SI, R8
+	ADDQ         c+0(FP), R8
+	VMOVUPS      Z0, (R8)(DI*1)
+	VMOVUPS      Z1, 64(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Z2, (R8)(DI*1)
+	VMOVUPS      Z3, 64(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Z4, (R8)(DI*1)
+	VMOVUPS      Z5, 64(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Z6, (R8)(DI*1)
+	VMOVUPS      Z7, 64(R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	ADDQ         $0x00000080, DI
+	JMP          chunk106
 
-smaller86:
-chunk88:
-	LEAQ    64(SI), DI
-	CMPQ    DI, AX
-	JGT     smaller89
-	MOVQ    c+0(FP), DI
+smaller107:
+chunk110:
+	LEAQ    64(DI), R8
+	CMPQ    R8, AX
+	JGT     smaller111
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	CMPB    add+80(FP), $0x00
+	JEQ     started112
 	MOVQ    cStep+8(FP), R8
-	VMOVUPS (DI)(SI*1), Z0
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Z1
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Z2
-	ADDQ    R8, DI
-	VMOVUPS (DI)(SI*1), Z3
-	ADDQ    R8, DI
-	MOVQ    a+16(FP), DI
-	MOVQ    b+40(FP), R8
-	ADDQ    SI, R8
-	LEAQ    (DX)(DX*2), R9
-	XORQ    R10, R10
+	IMULQ   SI, R8
+	ADDQ    c+0(FP), R8
+	VMOVUPS (R8)(DI*1), Z0
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Z1
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Z2
+	ADDQ    cStep+8(FP), R8
+	VMOVUPS (R8)(DI*1), Z3
+	ADDQ    cStep+8(FP), R8
 
-loop90:
-	VMOVUPS      (R8), Z4
-	VBROADCASTSS (DI), Z5
+started112:
+	MOVQ  aRowStep+32(FP), R8
+	IMULQ SI, R8
+	ADDQ  a+24(FP), R8
+	MOVQ  b+56(FP), R9
+	ADDQ  DI, R9
+	LEAQ  (CX)(CX*2), R10
+	XORQ  R11, R11
+
+loop113:
+	VMOVUPS      (R9), Z4
+	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (DI)(DX*1), Z5
+	VBROADCASTSS (R8)(CX*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (DI)(DX*2), Z5
+	VBROADCASTSS (R8)(CX*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (DI)(R9*1), Z5
+	VBROADCASTSS (R8)(R10*1), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         BX, DI
-	ADDQ         AX, R8
-	ADDQ         $0x00000001, R10
-	CMPQ         R10, CX
-	JLT          loop90
-	MOVQ         c+0(FP), DI
+	PREFETCHT1   (BX)
+	ADDQ         $0x10, BX
+	ADDQ         DX, R8
+	ADDQ         AX, R9
+	ADDQ         $0x00000001, R11
+	CMPQ         R11, count+72(FP)
+	JLT          loop113
 	MOVQ         cStep+8(FP), R8
-	VMOVUPS      Z0, (DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Z1, (DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Z2, (DI)(SI*1)
-	ADDQ         R8, DI
-	VMOVUPS      Z3, (DI)(SI*1)
-	ADDQ         R8, DI
-	ADDQ         $0x00000040, SI
-	JMP          chunk88
+	IMULQ        SI, R8
+	ADDQ         c+0(FP), R8
+	VMOVUPS      Z0, (R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Z1, (R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Z2, (R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	VMOVUPS      Z3, (R8)(DI*1)
+	ADDQ         cStep+8(FP), R8
+	ADDQ         $0x00000040, DI
+	JMP          chunk110
 
-smaller89:
+smaller111:
+	ADDQ $0x00000004, SI
+	CMPQ SI, rows+16(FP)
+	JLT  loop101
+	VZEROUPPER
+	RET
+
+// func gateAVX512(c *float32, cStep int, from *float32, fromStep int, by *float32, byStep int, rows int, rowBytes int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gateAVX512(SB), NOSPLIT, $0-64
+	MOVQ   c+0(FP), AX
+	MOVQ   from+16(FP), CX
+	MOVQ   by+32(FP), DX
+	MOVQ   rowBytes+56(FP), BX
+	VXORPS Z0, Z0, Z0
+	XORQ   SI, SI
+
+loop114:
+	XORQ DI, DI
+
+loop115:
+	VMOVUPS   (DX)(DI*1), Z1
+	VCMPPS    $0x06, Z0, Z1, K1
+	VMOVUPS.Z (CX)(DI*1), K1, Z1
+	VMOVUPS   Z1, (AX)(DI*1)
+	ADDQ      $0x00000040, DI
+	CMPQ      DI, BX
+	JLT       loop115
+	ADDQ      cStep+8(FP), AX
+	ADDQ      fromStep+24(FP), CX
+	ADDQ      byStep+40(FP), DX
+	ADDQ      $0x00000001, SI
+	CMPQ      SI, rows+48(FP)
+	JLT       loop114
+	VZEROUPPER
+	RET
+
+// func adamAVX512(settings *float32, weights *float32, gradients *float32, means *float32, squares *float32, count int)
+// Requires: AVX, AVX512F
+TEXT ·adamAVX512(SB), NOSPLIT, $0-48
+	MOVQ         settings+0(FP), AX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	VBROADCASTSS 12(AX), Z3
+	MOVQ         weights+8(FP), AX
+	MOVQ         gradients+16(FP), CX
+	MOVQ         means+24(FP), DX
+	MOVQ         squares+32(FP), BX
+	MOVQ         count+40(FP), SI
+	XORQ         DI, DI
+
+loop116:
+	VMOVUPS      (AX)(DI*4), Z4
+	VMOVUPS      (CX)(DI*4), Z5
+	VMOVUPS      (DX)(DI*4), Z6
+	VMOVUPS      (BX)(DI*4), Z7
+	VSUBPS       Z6, Z5, Z8
+	VFMADD231PS  Z8, Z0, Z6
+	VMOVUPS      Z6, (DX)(DI*4)
+	VFMSUB213PS  Z7, Z5, Z5
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVUPS      Z7, (BX)(DI*4)
+	VSQRTPS      Z7, Z7
+	VADDPS       Z3, Z7, Z7
+	VDIVPS       Z7, Z6, Z6
+	VFNMADD231PS Z6, Z2, Z4
+	VMOVUPS      Z4, (AX)(DI*4)
+	ADDQ         $0x00000010, DI
+	CMPQ         DI, SI
+	JLT          loop116
 	VZEROUPPER
 	RET
 
@@ -1972,18 +2289,18 @@ TEXT ·prefetch(SB), NOSPLIT, $0-32
 	MOVQ count+24(FP), BX
 	XORQ SI, SI
 
-loop91:
+loop117:
 	MOVL  (DX)(SI*4), DI
 	IMULQ CX, DI
 	ADDQ  AX, DI
 	XORQ  R8, R8
 
-loop92:
+loop118:
 	PREFETCHT0 (DI)(R8*1)
 	ADDQ       $0x00000040, R8
 	CMPQ       R8, CX
-	JLT        loop92
+	JLT        loop118
 	ADDQ       $0x00000001, SI
 	CMPQ       SI, BX
-	JLT        loop91
+	JLT        loop117
 	RET

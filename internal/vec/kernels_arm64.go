@@ -15,13 +15,7 @@ func nativeSets() []kernelSet {
 		codeDots: func(c Codes, query []int8, rows []uint32, dots []int32) {
 			codeDotsNEON(&c.Data[0], &query[0], c.Stride, &rows[0], &dots[0], len(rows))
 		},
-		combine: func(t Table, sum []float32, rows []uint32, weights []float32) {
-			combineNEON(&sum[0], &t.Data[0], 4*t.Stride, &rows[0], &weights[0], len(rows))
-		},
-		multiply: func(c []float32, cStep int, a Factor, b Table) {
-			multiplyNEON(&c[0], 4*cStep, &a.Data[0], 4*a.RowStep, 4*a.Step, &b.Data[0], 4*b.Stride, len(b.Data)/b.Stride)
-		},
-	}
+	}.withMatrices(combineNEON, multiplyNEON, gateNEON, adamNEON)
 	if !cpu.ARM64.HasASIMDDP {
 		return []kernelSet{neon}
 	}
@@ -48,10 +42,16 @@ func codeDotsNEON(table, query *int8, rowBytes int, rows *uint32, dots *int32, c
 func codeDotsSDOT(table, query *int8, rowBytes int, rows *uint32, dots *int32, count int)
 
 //go:noescape
-func combineNEON(sum, table *float32, rowBytes int, rows *uint32, weights *float32, count int)
+func combineNEON(c *float32, cStep, rows int, starts *int, columns *uint32, values, b *float32, rowBytes int, add bool)
 
 //go:noescape
-func multiplyNEON(c *float32, cStep int, a *float32, aRowStep, aStep int, b *float32, rowBytes, count int)
+func multiplyNEON(c *float32, cStep, rows int, a *float32, aRowStep, aStep, aBytes int, b *float32, rowBytes, count int, add bool)
+
+//go:noescape
+func gateNEON(c *float32, cStep int, from *float32, fromStep int, by *float32, byStep, rows, rowBytes int)
+
+//go:noescape
+func adamNEON(settings, weights, gradients, means, squares *float32, count int)
 
 //go:noescape
 func prefetch(table *byte, rowBytes int, rows *uint32, count int)

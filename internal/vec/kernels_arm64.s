@@ -10,6 +10,9 @@
 #define VFDIV(m, n, d)   ENCODE(0x6E20FC00, m, n, d)
 #define VFMIN(m, n, d)   ENCODE(0x4EA0F400, m, n, d)
 #define VFMAX(m, n, d)   ENCODE(0x4E20F400, m, n, d)
+#define VFSQRT(n, d)     ENCODE(0x6EA1F800, 0, n, d)
+#define VFCMLE0(n, d)    ENCODE(0x6EA0D800, 0, n, d) // all ones where n is at most zero
+#define VBIC(m, n, d)    ENCODE(0x4E601C00, m, n, d) // the bits of n that m lacks
 #define VFADDP(m, n, d)  ENCODE(0x6E20D400, m, n, d) // the sums of pairs in n, then in m
 #define VFCVTNS(n, d)    ENCODE(0x4E21A800, 0, n, d) // to the nearest integer
 #define VSCVTF(n, d)     ENCODE(0x4E21D800, 0, n, d) // and back
@@ -228,30 +231,54 @@ TEXT ·codeDotsSDOT(SB), NOSPLIT, $0-48
 	CODE_DOTS(VSDOT)
 	RET
 
-TEXT ·combineNEON(SB), NOSPLIT, $0-48
-	MOVD sum+0(FP), R1
-	MOVD table+8(FP), R0
-	MOVD rowBytes+16(FP), R2
+#define CLEAR_LINE(w, x, y, z) CLEAR(w, x); CLEAR(y, z)
+
+// combineNEON keeps a line of a row of c in registers, while that line of the listed rows of b streams past.
+TEXT ·combineNEON(SB), NOSPLIT, $0-65
+	MOVD  c+0(FP), R9
+	MOVD  cStep+8(FP), R10
+	MOVD  rows+16(FP), R11
+	MOVD  starts+24(FP), R12
+	MOVD  columns+32(FP), R13
+	MOVD  values+40(FP), R14
+	MOVD  rowBytes+56(FP), R2
+	MOVBU add+64(FP), R15
+
+row:
+	MOVD R9, R1
+	MOVD b+48(FP), R0
 	MOVD R2, R7
 
 line:
-	MOVD rows+24(FP), R3
-	MOVD weights+32(FP), R4
-	MOVD count+40(FP), R5
+	LDP (R12), (R6, R5)
+	ADD R6<<2, R13, R3
+	ADD R6<<2, R14, R4
+	SUB R6, R5
+	CLEAR_LINE(V0, V1, V2, V3)
+	CBZ R15, started
 	LOAD(R1, V0, V1, V2, V3)
 
-row:
+started:
+	CBZ R5, summed
+
+entry:
 	NEXT_ROW(R3, R8)
 	VLD1R.P 4(R4), [V28.S4]
 	LOAD(R8, V4, V5, V6, V7)
 	ADD_SCALED(V28, V4, V5, V6, V7, V0, V1, V2, V3)
 	SUBS    $1, R5
-	BGT     row
+	BGT     entry
 
+summed:
 	STORE_NEXT(R1, V0, V1, V2, V3)
 	ADD  $64, R0
 	SUBS $64, R7
 	BGT  line
+
+	ADD  R10, R9
+	ADD  $8, R12
+	SUBS $1, R11
+	BGT  row
 	RET
 
 // ADD_TERM adds to a line of c the line of b in V0 to V3, times the next entry in a row of a. Entries are R4 apart.
@@ -261,25 +288,37 @@ row:
 	ADD_SCALED(V4, V0, V1, V2, V3, w, x, y, z)
 
 // multiplyNEON keeps a line of each of four rows of c in registers, while that line of every row of b streams past.
-TEXT ·multiplyNEON(SB), NOSPLIT, $0-64
-	MOVD c+0(FP), R8
-	MOVD cStep+8(FP), R1
+// It leaves fetching ahead to the processor.
+TEXT ·multiplyNEON(SB), NOSPLIT, $0-81
+	MOVD  c+0(FP), R19
+	MOVD  cStep+8(FP), R1
+	MOVD  rows+16(FP), R20
+	MOVD  a+24(FP), R21
+	MOVD  aRowStep+32(FP), R3
+	MOVD  aStep+40(FP), R4
+	MOVD  rowBytes+64(FP), R2
+	MOVBU add+80(FP), R22
+
+four:
+	MOVD R19, R8
 	ADD  R1, R8, R9
 	ADD  R1, R9, R10
 	ADD  R1, R10, R11
-	MOVD aRowStep+24(FP), R3
-	MOVD aStep+32(FP), R4
-	MOVD b+40(FP), R0
-	MOVD rowBytes+48(FP), R2
+	MOVD b+56(FP), R0
 	MOVD R2, R7
 
 line:
-	MOVD a+16(FP), R12
+	MOVD R21, R12
 	ADD  R3, R12, R13
 	ADD  R3, R13, R14
 	ADD  R3, R14, R15
-	MOVD count+56(FP), R5
+	MOVD count+72(FP), R5
 	MOVD R0, R6
+	CLEAR_LINE(V16, V17, V18, V19)
+	CLEAR_LINE(V20, V21, V22, V23)
+	CLEAR_LINE(V24, V25, V26, V27)
+	CLEAR_LINE(V28, V29, V30, V31)
+	CBZ  R22, term
 	LOAD(R8, V16, V17, V18, V19)
 	LOAD(R9, V20, V21, V22, V23)
 	LOAD(R10, V24, V25, V26, V27)
@@ -302,6 +341,74 @@ term:
 	ADD  $64, R0
 	SUBS $64, R7
 	BGT  line
+
+	ADD  R1<<2, R19
+	ADD  R3<<2, R21
+	SUBS $4, R20
+	BGT  four
+	RET
+
+#define GATE(from, by) VFCMLE0(by, by); VBIC(by, from, from)
+
+TEXT ·gateNEON(SB), NOSPLIT, $0-64
+	MOVD c+0(FP), R0
+	MOVD cStep+8(FP), R1
+	MOVD from+16(FP), R2
+	MOVD fromStep+24(FP), R3
+	MOVD by+32(FP), R4
+	MOVD byStep+40(FP), R5
+	MOVD rows+48(FP), R6
+	MOVD rowBytes+56(FP), R7
+
+row:
+	MOVD R0, R8
+	MOVD R2, R9
+	MOVD R4, R10
+	MOVD R7, R11
+
+line:
+	LOAD_NEXT(R9, V0, V1, V2, V3)
+	LOAD_NEXT(R10, V4, V5, V6, V7)
+	GATE(0, 4); GATE(1, 5); GATE(2, 6); GATE(3, 7)
+	STORE_NEXT(R8, V0, V1, V2, V3)
+	SUBS $64, R11
+	BGT  line
+
+	ADD  R1, R0
+	ADD  R3, R2
+	ADD  R5, R4
+	SUBS $1, R6
+	BGT  row
+	RET
+
+TEXT ·adamNEON(SB), NOSPLIT, $0-48
+	MOVD  settings+0(FP), R0
+	VLD4R (R0), [V16.S4, V17.S4, V18.S4, V19.S4]
+	MOVD  weights+8(FP), R0
+	MOVD  gradients+16(FP), R1
+	MOVD  means+24(FP), R2
+	MOVD  squares+32(FP), R3
+	MOVD  count+40(FP), R4
+
+four:
+	VLD1   (R0), [V0.S4]
+	VLD1.P 16(R1), [V1.S4]
+	VLD1   (R2), [V2.S4]
+	VLD1   (R3), [V3.S4]
+	VFSUB(2, 1, 4)
+	VFMLA  V16.S4, V4.S4, V2.S4
+	VST1.P [V2.S4], 16(R2)
+	VFMUL(1, 1, 4)
+	VFSUB(3, 4, 4)
+	VFMLA  V17.S4, V4.S4, V3.S4
+	VST1.P [V3.S4], 16(R3)
+	VFSQRT(3, 3)
+	VFADD(19, 3, 3)
+	VFDIV(3, 2, 2)
+	VFMLS  V18.S4, V2.S4, V0.S4
+	VST1.P [V0.S4], 16(R0)
+	SUBS   $4, R4
+	BGT    four
 	RET
 
 TEXT ·prefetch(SB), NOSPLIT, $0-32

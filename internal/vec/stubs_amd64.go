@@ -9,10 +9,16 @@ func trainAVX2(table *float32, center *float32, rowBytes int, rows *uint32, weig
 func codeDotsAVX2(table *int8, query *int8, rowBytes int, rows *uint32, dots *int32, count int)
 
 //go:noescape
-func combineAVX2(sum *float32, table *float32, rowBytes int, rows *uint32, weights *float32, count int)
+func combineAVX2(c *float32, cStep int, rows int, starts *int, columns *uint32, values *float32, b *float32, rowBytes int, add bool)
 
 //go:noescape
-func multiplyAVX2(c *float32, cStep int, a *float32, aRowStep int, aStep int, b *float32, rowBytes int, count int)
+func multiplyAVX2(c *float32, cStep int, rows int, a *float32, aRowStep int, aStep int, aBytes int, b *float32, rowBytes int, count int, add bool)
+
+//go:noescape
+func gateAVX2(c *float32, cStep int, from *float32, fromStep int, by *float32, byStep int, rows int, rowBytes int)
+
+//go:noescape
+func adamAVX2(settings *float32, weights *float32, gradients *float32, means *float32, squares *float32, count int)
 
 //go:noescape
 func trainAVX512(table *float32, center *float32, rowBytes int, rows *uint32, weights *float32, scores *float32, count int, offset float32)
@@ -21,10 +27,16 @@ func trainAVX512(table *float32, center *float32, rowBytes int, rows *uint32, we
 func codeDotsAVX512(table *int8, query *int8, rowBytes int, rows *uint32, dots *int32, count int)
 
 //go:noescape
-func combineAVX512(sum *float32, table *float32, rowBytes int, rows *uint32, weights *float32, count int)
+func combineAVX512(c *float32, cStep int, rows int, starts *int, columns *uint32, values *float32, b *float32, rowBytes int, add bool)
 
 //go:noescape
-func multiplyAVX512(c *float32, cStep int, a *float32, aRowStep int, aStep int, b *float32, rowBytes int, count int)
+func multiplyAVX512(c *float32, cStep int, rows int, a *float32, aRowStep int, aStep int, aBytes int, b *float32, rowBytes int, count int, add bool)
+
+//go:noescape
+func gateAVX512(c *float32, cStep int, from *float32, fromStep int, by *float32, byStep int, rows int, rowBytes int)
+
+//go:noescape
+func adamAVX512(settings *float32, weights *float32, gradients *float32, means *float32, squares *float32, count int)
 
 //go:noescape
 func prefetch(table *byte, rowBytes int, rows *uint32, count int)

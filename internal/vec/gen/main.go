@@ -16,6 +16,8 @@ func main() {
 		set.codeDots()
 		set.combine()
 		set.multiply()
+		set.gate()
+		set.adam()
 	}
 	prefetch()
 	Generate()
@@ -53,10 +55,14 @@ func (s isa) zero() reg.VecVirtual {
 
 func (s isa) load(from Mem, count int) []reg.VecVirtual {
 	vectors := s.vectors(count)
+	s.loadInto(from, vectors)
+	return vectors
+}
+
+func (s isa) loadInto(from Mem, vectors []reg.VecVirtual) {
 	for i, v := range vectors {
 		VMOVUPS(from.Offset(i*s.bytes), v)
 	}
-	return vectors
 }
 
 func (s isa) store(to Mem, vectors []reg.VecVirtual) {
@@ -86,7 +92,7 @@ func newLabel(name string) string {
 }
 
 // repeat runs body for counter = 0, step, … below limit, which is positive.
-func repeat(limit reg.Register, step int, body func(counter reg.GPVirtual)) {
+func repeat(limit Op, step int, body func(counter reg.GPVirtual)) {
 	counter, top := GP64(), newLabel("loop")
 	XORQ(counter, counter)
 	Label(top)
@@ -155,6 +161,15 @@ func prefetch() {
 		repeat(rowBytes, 64, func(offset reg.GPVirtual) { PREFETCHT0(row.Idx(offset, 1)) })
 	})
 	RET()
+}
+
+// param is a parameter where it lies, which spares a register.
+func param(name string) Mem {
+	resolved, err := Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return resolved.Addr
 }
 
 // at is the i-th of an array of four-byte numbers.
