@@ -19,7 +19,7 @@ type Parameters struct {
 }
 
 func (p *Parameters) add(in, out int) *Value {
-	start := linalg.Team{Threads: 1}.Random(in, out, glorot(in, out), random.New(uint64(p.Seed), uint64(len(p.Values))))
+	start := alone.Random(in, out, glorot(in, out), random.New(uint64(p.Seed), uint64(len(p.Values))))
 	w := &Value{Dense: start, learns: true}
 	p.Values, p.means, p.squares = append(p.Values, w), append(p.means, linalg.NewDense(in, out)), append(p.squares, linalg.NewDense(in, out))
 	return w

@@ -2,10 +2,12 @@ package nn
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tphakala/simd/f32"
 
 	"github.com/cairn/cairn/internal/linalg"
+	"github.com/cairn/cairn/internal/vec"
 )
 
 // A loss returns its value, and adds its gradient to that of its input.
@@ -41,8 +43,8 @@ func (t *Tape) NewTarget(rows *Value, weight float64) Target {
 }
 
 func sumOfSquares(m linalg.Dense) (sum float64) {
-	for row := range m.Rows {
-		sum += float64(f32.SumOfSquares(m.At(row)))
+	for part := range slices.Chunk(m.Data, 512) { // Longer sums would lose digits in float32.
+		sum += float64(f32.SumOfSquares(part))
 	}
 	return sum
 }
@@ -54,32 +56,35 @@ func sumOfSquares(m linalg.Dense) (sum float64) {
 func (t *Tape) SimilarityLoss(z *Value, targets []Target, squared bool) (loss float64) {
 	own := t.gram(z.Dense, z.Dense)
 	ownSquare, pairs, ownSlope := sumOfSquares(own), float64(z.Rows)*float64(z.Rows), 0.0
-	scale := func(m linalg.Dense, by float64) linalg.Dense {
-		f32.Scale(m.Data, m.Data, float32(by))
-		return m
-	}
-	t.addGrad(z, func(into linalg.Dense) {
-		for _, target := range targets {
-			rows := target.rows
-			var cross linalg.Dense
-			if rows.sparse == nil {
-				cross = t.gram(rows.Dense, z.Dense)
-			} else {
-				cross = t.matrix(rows.Cols, z.Cols)
-				t.MulSparse(cross, rows.sparse.transpose(), z.Dense)
-			}
-			term, slope := max(ownSquare-2*sumOfSquares(cross)+target.square, 0)/pairs, 4*target.weight/pairs
-			if !squared {
-				term = math.Sqrt(term)
-				slope /= 2 * max(term, 1e-6)
-			}
-			if loss, ownSlope = loss+target.weight*term, ownSlope+slope; rows.sparse == nil {
-				t.AddMul(into, rows.Dense, scale(cross, -slope))
-			} else {
-				t.AddMulSparse(into, rows.sparse.Sparse, scale(cross, -slope))
-			}
+	crosses := make([]linalg.Dense, len(targets))
+	for i, target := range targets {
+		if rows := target.rows; rows.sparse == nil {
+			crosses[i] = t.gram(rows.Dense, z.Dense)
+		} else {
+			crosses[i] = t.matrix(rows.Cols, z.Cols)
+			t.MulSparse(crosses[i], rows.sparse.transpose(), z.Dense)
 		}
-		t.AddMul(into, z.Dense, scale(own, ownSlope))
+		term, slope := max(ownSquare-2*sumOfSquares(crosses[i])+target.square, 0)/pairs, 4*target.weight/pairs
+		if !squared {
+			term = math.Sqrt(term)
+			slope /= 2 * max(term, 1e-6)
+		}
+		loss, ownSlope = loss+target.weight*term, ownSlope+slope
+		f32.Scale(crosses[i].Data, crosses[i].Data, float32(-slope))
+	}
+	f32.Scale(own.Data, own.Data, float32(ownSlope))
+	t.putGrad(z, func(mode vec.Mode, into linalg.Dense) {
+		t.Blocks(z.Rows, taskRows, func(_, from, to int) { // Rows gain all their terms while they are in cache.
+			sum := into.Slice(from, to)
+			alone.Product(mode, sum, z.Slice(from, to), own)
+			for i, target := range targets {
+				if rows := target.rows; rows.sparse == nil {
+					alone.AddMul(sum, rows.Slice(from, to), crosses[i])
+				} else {
+					alone.AddMulSparse(sum, rows.sparse.Slice(from, to), crosses[i])
+				}
+			}
+		})
 	})
 	return loss
 }
@@ -113,7 +118,7 @@ func (t *Tape) PairLoss(z *Value, pairs []Pair) (loss float64) {
 			others[i] = pairs[pair].A ^ pairs[pair].B ^ uint32(row)
 		}
 	}
-	t.addGrad(z, func(into linalg.Dense) { t.AddMulSparse(into, moves, z.Dense) })
+	t.putGrad(z, func(mode vec.Mode, into linalg.Dense) { t.SparseProduct(mode, into.Whole(), moves, z.Dense) })
 	for _, part := range losses {
 		loss += part
 	}

@@ -9,9 +9,6 @@ import (
 	"github.com/cairn/cairn/internal/vec"
 )
 
-// taskRows is how many rows make a task.
-const taskRows = 128
-
 // Linear returns x·w.
 func (t *Tape) Linear(x, w *Value) *Value {
 	if x.sparse != nil {
@@ -61,9 +58,8 @@ func (t *Tape) Add(a, b *Value) *Value {
 	out := t.matrix(a.Rows, a.Cols)
 	t.elements(out, func(from, to int) { f32.Add(out.Data[from:to], a.Data[from:to], b.Data[from:to]) })
 	return t.result(out, func(grad linalg.Dense) {
-		for _, x := range []*Value{a, b} {
-			t.addGrad(x, func(into linalg.Dense) { t.AddScaled(into, 1, grad) })
-		}
+		t.addGrad(b, func(into linalg.Dense) { t.AddScaled(into, 1, grad) })
+		t.passGrad(a, grad)
 	}, a, b)
 }
 
@@ -169,7 +165,7 @@ func (t *Tape) UnitRows(x *Value) *Value {
 // Centered returns x less its mean row.
 func (t *Tape) Centered(x *Value) *Value {
 	out := t.matrix(x.Rows, x.Cols)
-	copy(out.Data, x.Data)
+	t.elements(out, func(from, to int) { copy(out.Data[from:to], x.Data[from:to]) })
 	t.Center(out)
 	return t.result(out, func(grad linalg.Dense) {
 		t.Center(grad)

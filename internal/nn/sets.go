@@ -60,7 +60,7 @@ func NewSetNetwork(width, hidden int, seed random.Stream) *SetNetwork {
 func (n *SetNetwork) Fit(ctx context.Context, examples *Sets, r *random.Stream) error {
 	const epochs, batch, rate = 12, 128, 0.01
 	n.standardize(examples)
-	tape, picked := &Tape{Team: linalg.Team{Threads: 1}}, make([]int, batch)
+	tape, picked := &Tape{Team: alone}, make([]int, batch)
 	steps := epochs * examples.Len() / batch
 	for step := 0; step < steps && ctx.Err() == nil; step++ {
 		for i := range picked {
@@ -126,7 +126,7 @@ func (n *SetNetwork) Descend(t *Tape, examples *Sets, rate float64) linalg.Dense
 func (n *SetNetwork) Rotate(rotation linalg.Dense) {
 	for _, w := range []*Value{n.direct, n.first} {
 		turned := w.Slice(1, 1+rotation.Rows)
-		linalg.Team{Threads: 1}.Mul(turned, rotation.Transposed(), turned.Clone())
+		alone.Mul(turned, rotation.Transposed(), turned.Clone())
 	}
 }
 

@@ -40,14 +40,13 @@ func (t *Tape) sharesEvenly(tasks int) bool {
 // the whole hidden layer from core to core between products. But hidden units do not depend on each other, so here
 // one core takes a band of them through all the products in turn.
 func (t *Tape) byBands(a, x *Operator, first, second *Value) *Value {
-	const blockRows = 64
 	hidden := make([]linalg.Dense, bandsOf(first))
 	for i := range hidden { // Before a band holds its units, it holds its weights.
 		hidden[i] = t.matrix(max(a.Rows(), first.Rows), min(bandUnits, first.Cols-i*bandUnits))
 	}
 	rooms := make([]linalg.Dense, max(t.Threads, 1))
 	for i := range rooms {
-		rooms[i] = t.matrix(max(x.Rows(), blockRows), bandUnits)
+		rooms[i] = t.matrix(max(x.Rows(), taskRows), bandUnits)
 	}
 	// eachBand gives visit the units of a band, its columns in first, and a matrix as wide to work in.
 	eachBand := func(visit func(h linalg.Dense, from, to int, room linalg.Dense)) {
@@ -55,24 +54,23 @@ func (t *Tape) byBands(a, x *Operator, first, second *Value) *Value {
 			visit(hidden[from/bandUnits], from, to, rooms[worker].Narrowed(to-from))
 		})
 	}
-	one := linalg.Team{Threads: 1}
 
 	eachBand(func(h linalg.Dense, from, to int, room linalg.Dense) {
 		for row := range first.Rows {
 			copy(h.At(row), first.At(row)[from:to])
 		}
-		one.MulSparse(room.Slice(0, x.Rows()), x.Sparse, h.Slice(0, first.Rows))
-		one.Blocks(a.Rows(), blockRows, func(_, top, end int) {
+		alone.MulSparse(room.Slice(0, x.Rows()), x.Sparse, h.Slice(0, first.Rows))
+		alone.Blocks(a.Rows(), taskRows, func(_, top, end int) {
 			units := h.Slice(top, end).Whole()
-			one.SparseProduct(vec.Set, units, a.Slice(top, end), room.Slice(0, x.Rows()))
+			alone.SparseProduct(vec.Set, units, a.Slice(top, end), room.Slice(0, x.Rows()))
 			units.Gate(units, units)
 		})
 	})
 	out := t.matrix(a.Rows(), second.Cols)
-	t.Blocks(out.Rows, blockRows, func(_, top, end int) {
+	t.Blocks(out.Rows, taskRows, func(_, top, end int) {
 		mode := vec.Set
 		for i, h := range hidden {
-			one.Product(mode, out.Slice(top, end), h.Slice(top, end), second.Slice(i*bandUnits, i*bandUnits+h.Cols))
+			alone.Product(mode, out.Slice(top, end), h.Slice(top, end), second.Slice(i*bandUnits, i*bandUnits+h.Cols))
 			mode = vec.Add
 		}
 	})
@@ -82,15 +80,15 @@ func (t *Tape) byBands(a, x *Operator, first, second *Value) *Value {
 		firstGrad, secondGrad := t.matrix(first.Rows, first.Cols), t.matrix(second.Rows, second.Cols)
 		eachBand(func(h linalg.Dense, from, to int, room linalg.Dense) {
 			h = h.Slice(0, a.Rows())
-			one.SetGram(secondGrad.Slice(from, to), h, grad)
+			alone.SetGram(secondGrad.Slice(from, to), h, grad)
 			secondBack := second.Slice(from, to).Transposed()
-			one.Blocks(h.Rows, blockRows, func(_, top, end int) { // The units give way to their gradients.
+			alone.Blocks(h.Rows, taskRows, func(_, top, end int) { // The units give way to their gradients.
 				units, slopes := h.Slice(top, end).Whole(), room.Slice(0, end-top)
-				one.Mul(slopes, grad.Slice(top, end), secondBack)
+				alone.Mul(slopes, grad.Slice(top, end), secondBack)
 				units.Gate(slopes.Whole(), units)
 			})
-			one.MulSparse(room.Slice(0, x.Rows()), aBack, h)
-			one.SparseProduct(vec.Set, firstGrad.Band(from, from+h.Stride), xBack, room.Slice(0, x.Rows()))
+			alone.MulSparse(room.Slice(0, x.Rows()), aBack, h)
+			alone.SparseProduct(vec.Set, firstGrad.Band(from, from+h.Stride), xBack, room.Slice(0, x.Rows()))
 		})
 		t.passGrad(first, firstGrad)
 		t.passGrad(second, secondGrad)

@@ -65,6 +65,12 @@ type Tape struct {
 	used, free []linalg.Dense // so that an epoch allocates nothing that the last one did
 }
 
+// taskRows is how many rows make a task.
+const taskRows = 64
+
+// alone runs operations within a task.
+var alone = linalg.Team{Threads: 1}
+
 // matrix returns memory that lasts until Reset. Its padding is zero, and the rest is anything.
 func (t *Tape) matrix(rows, cols int) linalg.Dense {
 	best := -1
