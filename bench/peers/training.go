@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"log"
 
 	"github.com/cairn/cairn/bench/internal/rig"
 )
@@ -57,57 +56,6 @@ func (t *track) walkUntilAsGood(job string, peer side, args ...any) error {
 			return nil
 		}
 	}
-}
-
-// raceAttributed times an epoch as the difference between a long training and a short one, which leaves out the rest
-// of the process.
-func raceAttributed(t *track) error {
-	const (
-		hidden, dim, alpha, rate = 256, 64, 0.2, 0.005
-		few, many                = 20, 320
-		mostWhole                = 32_768 // nodes, past which a step of Cairn's takes a sample and is no epoch
-		mostDense                = 5000
-	)
-	if t.features == "" {
-		log.Print("attributed is left out, since the graph has no features")
-		return nil
-	}
-	stored, _, err := t.load("--features", t.features)
-	if err != nil {
-		return err
-	}
-	if stored.Nodes > mostWhole {
-		log.Printf("attributed is left out, since Cairn trains in batches past %d nodes", mostWhole)
-		return nil
-	}
-	if err := cmp.Or(t.prepare("embed", "--property", "base", "--no-index"), t.prepare("export", "--property", "base", "--out", "base.npy")); err != nil {
-		return err
-	}
-	train := func(property string, epochs int) (rig.Cost, error) {
-		return t.cairn(nil, "embed", "--property", property, "--no-index", "--weight", "none", "--method", "attributed", "--form", "paper", "--base", "base",
-			"--hidden", hidden, "--dim", dim, "--alpha", alpha, "--rate", rate, "--patience", 0, "--epochs", epochs)
-	}
-	short, err := train("short", few)
-	cost, otherErr := train(ours, many)
-	if err := cmp.Or(err, otherErr); err != nil {
-		return err
-	}
-	cost.Seconds = (cost.Seconds - short.Seconds) / (many - few)
-	against := func(loss string) error {
-		peer, err := t.trainPeer("attributed.py", t.edges, t.features, loss, hidden, dim, alpha, rate, few, many)
-		if err != nil {
-			return err
-		}
-		scores, err := t.classify()
-		if err == nil {
-			scores.print("An epoch of `attributed`", cost, peer)
-		}
-		return err
-	}
-	if err := against("linear"); err != nil || stored.Nodes > mostDense {
-		return err
-	}
-	return against("dense")
 }
 
 // The properties that hold each side's vectors.
