@@ -38,8 +38,8 @@ type Attributed struct {
 type Form string
 
 const (
-	// ResidualForm reduces the attributes and averages them over the graph. That is their target, and the encoder learns what
-	// to add to it. Vectors are centred, and the two terms of the loss are squared.
+	// ResidualForm reduces the attributes and averages them over the graph, which makes their target. The encoder learns
+	// what to add to a blend of both targets. Vectors are centred, and the two terms of the loss are squared.
 	ResidualForm Form = "residual"
 	// PaperForm is the model as published: the raw attributes are the target, and the encoder's output is the vector.
 	PaperForm Form = "paper"
@@ -55,7 +55,10 @@ func (Attributed) defaults() Method {
 	}
 }
 
-func (m Attributed) memory(g extent) int64 { return shapeOf(m).memory(g) + 3*g.table(m.Dim) }
+// memory allows for both targets and their blend, or for the smoother's trial in the room that the encoder takes later.
+func (m Attributed) memory(g extent) int64 {
+	return shapeOf(m).memory(g) + max(3*g.table(m.Dim), 3*g.table(trialColumns(m.Dim))-g.table(m.Dim)-2*g.table(m.Hidden))
+}
 
 func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 	a, err := j.attributes(ctx, m.Features)
@@ -63,14 +66,13 @@ func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 		return nil, err
 	}
 	goal := similarities{alpha: *m.Alpha, residual: m.Form == ResidualForm, attributes: nn.SparseInput(a.rows)}
-	input, start := goal.attributes, float32(1)
+	input, share := goal.attributes, float32(1)
 	stored := &storedEncoder{Unit: true}
-	var smoothed linalg.Dense
 	if goal.residual {
-		if stored.Smoother, smoothed, err = j.smoothAttributes(ctx, a, m.Dim, *m.Hops); err != nil {
+		if stored.Smoother, goal.start, err = j.smoothAttributes(ctx, a, m.Dim, *m.Hops); err != nil {
 			return nil, err
 		}
-		goal.attributes, start = nn.Constant(smoothed), 0.1
+		goal.attributes, share = nn.Constant(goal.start), 0.1
 	}
 	j.reclaim()
 	if goal.alpha > 0 {
@@ -80,18 +82,25 @@ func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 		}
 		goal.topology = nn.Constant(topology)
 	}
+	if goal.alpha > 0 && goal.residual {
+		j.reclaim()
+		goal.start, stored.Blend, err = blend(j.team(), goal.attributes.Dense, goal.topology.Dense, goal.alpha, j.graph.Degree)
+		if err != nil {
+			return nil, err
+		}
+	}
 	j.reclaim()
-	n := newNetwork(j, shapeOf(m), a.graph, input, 1, start)
+	n := newNetwork(j, shapeOf(m), a.graph, input, 1, share)
 	if err := goal.train(ctx, n); err != nil {
 		return nil, err
 	}
-	goal.topology = nil
+	goal.topology, goal.attributes = nil, nil
 	j.reclaim()
 	vectors, err := n.infer(ctx)
 	if err != nil {
 		return nil, err
 	}
-	stored.finish(j.team(), vectors, smoothed)
+	stored.finish(j.team(), vectors, goal.start)
 	return a.model(vectors, n, stored)
 }
 
@@ -100,6 +109,7 @@ type similarities struct {
 	alpha                float64
 	residual             bool
 	topology, attributes *nn.Value
+	start                linalg.Dense // what a residual encoder adds to
 }
 
 func (s similarities) targets(tape *nn.Tape, vertices []uint32) (targets []nn.Target) {
@@ -131,7 +141,7 @@ func (s similarities) train(ctx context.Context, n *network) (err error) {
 			}
 			z := n.forward(vertices, r)[0]
 			if s.residual {
-				z = tape.Centered(tape.Add(z, tape.Select(s.attributes, vertices)))
+				z = tape.Centered(tape.Add(z, tape.Select(nn.Constant(s.start), vertices)))
 			}
 			return tape.SimilarityLoss(tape.UnitRows(z), targets, s.residual)
 		})

@@ -8,6 +8,10 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/tphakala/simd/f32"
+
+	"github.com/cairn/cairn/internal/linalg"
+	"github.com/cairn/cairn/internal/random"
 	"github.com/cairn/cairn/internal/testgraph"
 	"github.com/cairn/cairn/kv"
 	"github.com/cairn/cairn/walkers"
@@ -90,6 +94,43 @@ func TestAlphaWeighsTopologyAgainstAttributes(t *testing.T) {
 			t.Errorf("%s: by words %.2f and %.2f, by edges %.2f and %.2f", form,
 				separation(low, byWords), separation(high, byWords), separation(low, topicOf), separation(high, topicOf))
 		}
+	}
+}
+
+func TestBlendHasTheProductsOfBothTargets(t *testing.T) {
+	const vertices, alpha, dim = 40, 0.3, 12
+	team := linalg.Team{Threads: 2}
+	narrow := func(cols int, seed random.Stream) linalg.Dense { // Of half the rank, so that nothing has to be left out.
+		m := linalg.NewDense(vertices, cols)
+		team.Mul(m, team.Random(vertices, dim/2, 1, seed), team.Random(dim/2, cols, 1, seed+1))
+		return m
+	}
+	attributes, topology := narrow(dim, 1), narrow(20, 3)
+	blended, part, err := blend(team, attributes, topology, alpha, func(vertex uint32) int { return int(vertex) })
+	testgraph.Must(t, err)
+	say := func(degree int) float64 { return math.Sqrt(float64(degree) / float64(degree+4)) }
+	dot := func(m linalg.Dense, a, b int) float64 { return float64(f32.DotProduct(m.At(a), m.At(b))) }
+	mapped := attributes.Clone()
+	team.Transform(mapped, part.Dense)
+	for a := range vertices {
+		for b := range a + 1 {
+			if want := (1-alpha)*dot(attributes, a, b) + alpha*say(a)*say(b)*dot(topology, a, b); math.Abs(dot(blended, a, b)-want) > 1e-3 {
+				t.Fatalf("rows %d and %d have the product %v, want %v", a, b, dot(blended, a, b), want)
+			}
+		}
+		if whole := f32.EuclideanDistance(mapped.At(a), blended.At(a)) < 1e-4; whole != (a == 0) {
+			t.Errorf("with %d edges, that the attributes' part is the whole row is %v", a, whole)
+		}
+	}
+}
+
+// These words say nothing, so no encoder over them could learn what the edges say.
+func TestTopologyMakesUpForWeakAttributes(t *testing.T) {
+	db := testgraph.Open(t, worded(500, 2, 2, func(int) int { return 0 }), testgraph.Communities(topics, 100, 6, 0.2))
+	alone := separation(embedAs(t, db, "base", DeepWalk{Dim: 8}), topicOf)
+	method := Attributed{Alpha: new(0.5), Base: "base", Hops: new(0), Dim: 32, Hidden: 4}
+	if got := separation(embed(t, db, method), topicOf); got < 0.4*alone {
+		t.Errorf("the communities are parted by %.2f, and by topology alone by %.2f", got, alone)
 	}
 }
 

@@ -76,17 +76,21 @@ func encode(ctx context.Context, at *site, n *newcomer) (placement, error) {
 	if err != nil {
 		return nil, err
 	}
-	var smoothed linalg.Dense
+	var start linalg.Dense
 	if e.Smoother != nil {
-		smoothed = e.Smoother.apply(ctx, local.team(), rows, p.absorbing(local.graph))
+		start = e.Smoother.apply(ctx, local.team(), rows, p.absorbing(local.graph))
 	}
-	e.finish(local.team(), output, smoothed)
+	if e.Blend != nil {
+		local.team().Transform(start, e.Blend.Dense)
+	}
+	e.finish(local.team(), output, start)
 	vector := slices.Clone(output.At(0))
-	if e.Smoother != nil { // Smoothing reaches far beyond the patch. What it finds there, the neighbours' vectors hold.
+	if e.Smoother != nil { // Smoothing and topology reach far beyond the patch. What they find, the neighbours' vectors hold.
 		beyond, err := at.mean("", ties)
 		if err != nil {
 			return nil, err
 		} else if beyond != nil {
+			f32.Scale(vector, vector, linalg.Normalize(start.At(0))) // to the share that attributes have
 			f32.Add(vector, vector, beyond)
 			linalg.Normalize(vector)
 		}

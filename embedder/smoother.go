@@ -5,38 +5,54 @@ import (
 	"math"
 
 	"github.com/tphakala/simd/f32"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/cairn/cairn/internal/linalg"
 	"github.com/cairn/cairn/internal/random"
 )
 
-// A smoother reduces attributes to a few columns and averages them over the graph. Its other fields are fitted by its
-// first use, on the whole graph.
+// A smoother reduces attributes to a few columns and averages them over the graph. Its means are fitted by its first
+// use, on the whole graph.
 type smoother struct {
-	Basis        storedMatrix  `json:"basis"`
-	Hops         int           `json:"hops"`
-	ReducedMean  []float32     `json:"reduced_mean"`
-	SmoothedMean []float32     `json:"smoothed_mean"`
-	Stress       *storedMatrix `json:"stress"`
+	Basis        storedMatrix `json:"basis"`
+	Hops         int          `json:"hops"`
+	ReducedMean  []float32    `json:"reduced_mean"`
+	SmoothedMean []float32    `json:"smoothed_mean"`
 }
 
 // smoothAttributes returns a fitted smoother, and what it makes of the attributes.
+//
+// The directions that survive averaging over the graph are those that neighbours agree on. So a trial averages more
+// of them than are wanted, and those that then vary most are kept, each stretched by the root of its spread.
 func (j *job) smoothAttributes(ctx context.Context, a attributes, dim, hops int) (*smoother, linalg.Dense, error) {
-	basis, err := j.reduction(ctx, a.rows, dim)
+	team, spread := j.team(), a.graph.Block(nil, 0, nil).Symmetric().Sparse
+	candidates, err := j.reduction(ctx, a.rows, trialColumns(dim))
 	if err != nil {
 		return nil, linalg.Dense{}, err
 	}
 	j.reclaim()
-	s := &smoother{Basis: storedMatrix{basis}, Hops: hops}
-	return s, s.apply(ctx, j.team(), a.rows, a.graph.Block(nil, 0, nil).Symmetric().Sparse), ctx.Err()
+	trial := &smoother{Basis: storedMatrix{candidates}, Hops: hops}
+	axes, spreads, err := team.PrincipalAxes(trial.apply(ctx, team, a.rows, spread), dim)
+	if err != nil {
+		return nil, linalg.Dense{}, err
+	}
+	j.reclaim()
+	for row := range axes.Rows {
+		for k, own := range spreads {
+			axes.At(row)[k] *= float32(math.Sqrt(float64(own / max(spreads[0], 1e-30))))
+		}
+	}
+	s := &smoother{Basis: storedMatrix{linalg.NewDense(candidates.Rows, dim)}, Hops: hops}
+	team.Mul(s.Basis.Dense, candidates, axes)
+	return s, s.apply(ctx, team, a.rows, spread), ctx.Err()
 }
+
+func trialColumns(dim int) int { return dim + min(dim, 128) }
 
 // apply returns centred unit rows, unless ctx ends.
 func (s *smoother) apply(ctx context.Context, team linalg.Team, rows, spread linalg.Sparse) linalg.Dense {
+	// A row that the basis holds little of stays short, or its noise would drown what its neighbours say.
 	reduced := linalg.NewDense(rows.Rows(), s.Basis.Cols)
 	team.MulSparse(reduced, rows, s.Basis.Dense)
-	team.Normalize(reduced)
 	center(team, reduced, &s.ReducedMean)
 
 	// 2X + ÂX + Â²X + …, by Horner's rule.
@@ -49,11 +65,6 @@ func (s *smoother) apply(ctx context.Context, team linalg.Team, rows, spread lin
 	team.AddScaled(smoothed, 1, reduced)
 	team.Normalize(smoothed)
 	center(team, smoothed, &s.SmoothedMean)
-
-	if s.Stress == nil {
-		s.Stress = &storedMatrix{stressing(team.Gram(smoothed, smoothed))}
-	}
-	team.Transform(smoothed, s.Stress.Dense)
 	team.Normalize(smoothed)
 	return smoothed
 }
@@ -81,28 +92,10 @@ func (j *job) reduction(ctx context.Context, rows linalg.Sparse, rank int) (lina
 		_, values := weighted.Row(row)
 		linalg.Normalize(values)
 	}
-	const iterations = 3
+	const iterations = 7 // The spectrum of words is flat, so the last directions settle slowly.
 	basis, _, err := j.team().RightSingular(ctx, weighted, rank, iterations, random.New(j.seed, initStream, 1))
 	for column := range basis.Rows {
-		for k := range basis.At(column) {
-			basis.At(column)[k] *= weights[column]
-		}
+		f32.Scale(basis.At(column), basis.At(column), weights[column])
 	}
 	return basis, err
-}
-
-// stressing returns the map that stretches each principal direction by the root of its spread, given their Gram
-// matrix. The directions that survive averaging over the graph are those that neighbours agree on.
-func stressing(gram linalg.Dense) linalg.Dense {
-	var eigen mat.EigenSym
-	var vectors mat.Dense
-	if !eigen.Factorize(mat.NewSymDense(gram.Rows, gram.Gonum().RawMatrix().Data), true) {
-		return linalg.NewDense(gram.Rows, gram.Rows) // Only for what is not finite, which training then reports.
-	}
-	eigen.VectorsTo(&vectors)
-	variances := eigen.Values(nil)
-	vectors.Apply(func(_, k int, entry float64) float64 {
-		return entry * math.Pow(max(variances[k], 0)/max(variances[len(variances)-1], 1e-30), 0.25)
-	}, &vectors)
-	return linalg.FromGonum(&vectors)
 }

@@ -17,18 +17,20 @@ type storedEncoder struct {
 	WeightScale float64 `json:"weight_scale"`
 	// Parameters is the network's, in order.
 	Parameters []storedMatrix `json:"parameters"`
-	// Smoother and Mean are set for a residual model, whose output is added to the smoothed attributes and centred.
-	Smoother *smoother `json:"smoother,omitempty"`
-	Mean     []float32 `json:"mean,omitempty"`
+	// Smoother and Mean are set for a residual model, whose output is added to a start and centred. Blend gives the
+	// smoothed attributes' part of that start, unless they are all of it.
+	Smoother *smoother     `json:"smoother,omitempty"`
+	Blend    *storedMatrix `json:"blend,omitempty"`
+	Mean     []float32     `json:"mean,omitempty"`
 	// Unit says that the output is brought to unit length.
 	Unit     bool          `json:"unit"`
 	Rotation *storedMatrix `json:"rotation,omitempty"`
 }
 
-// finish turns the network's output into vectors. smoothed is for a residual model.
-func (e *storedEncoder) finish(team linalg.Team, output, smoothed linalg.Dense) {
+// finish turns the network's output into vectors. start is for a residual model.
+func (e *storedEncoder) finish(team linalg.Team, output, start linalg.Dense) {
 	if e.Smoother != nil {
-		team.AddScaled(output, 1, smoothed)
+		team.AddScaled(output, 1, start)
 		center(team, output, &e.Mean)
 	}
 	if e.Unit {
