@@ -181,11 +181,13 @@ func (p *patch) features(ctx context.Context, encoding features.Encoding) (linal
 		}
 	}
 	sorted, err := source.Apply(ctx, encoding)
-	rows := linalg.NewSparse(sorted.Cols)
-	for i := 0; i < len(p.nodes) && err == nil; i++ {
-		row, _ := slices.BinarySearch(source.Nodes, p.nodes[i]) // The unstored node comes last in both.
-		rows.AddRow(sorted.Row(row))
-		rows.EndRow()
+	if err != nil {
+		return sorted, err
 	}
-	return rows, err
+	order := make([]uint32, len(p.nodes))
+	for vertex, node := range p.nodes {
+		row, _ := slices.BinarySearch(source.Nodes, node) // The unstored node comes last in both.
+		order[vertex] = uint32(row)
+	}
+	return linalg.Team{Threads: 1}.PickRows(sorted, order), nil
 }

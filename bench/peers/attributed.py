@@ -96,10 +96,12 @@ def main() -> None:
     alpha, rate = map(float, sys.argv[6:8])
     untimed, epochs = map(int, sys.argv[8:])
 
-    ids = Path("base.ids.txt").read_text().splitlines()
+    with open_text(features) as file:  # A node without edges has no base vector, and gets zeros.
+        ids = list(dict.fromkeys([*Path("base.ids.txt").read_text().splitlines(), *(line.split()[0] for line in file)]))
     rows = {node: row for row, node in enumerate(ids)}
     x, spread = read_features(features, rows), operator(read_adjacency(edges, rows))
-    topology = torch.from_numpy(unit_rows(np.load("base.npy")))
+    base = unit_rows(np.load("base.npy"))
+    topology = torch.from_numpy(np.pad(base, ((0, len(ids) - len(base)), (0, 0))))
     loss, from_features = {"linear": linear_loss, "dense": dense_loss}[form](topology, x, alpha), operator(x)
 
     torch.manual_seed(0)

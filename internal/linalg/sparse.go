@@ -91,6 +91,21 @@ func (m Sparse) Transposed() Sparse {
 	return flipped
 }
 
+// PickRows returns a copy of some rows.
+func (t Team) PickRows(m Sparse, rows []uint32) Sparse {
+	picked := Sparse{Cols: m.Cols, Starts: make([]int, len(rows)+1)}
+	for i, row := range rows {
+		picked.Starts[i+1] = picked.Starts[i] + m.Starts[row+1] - m.Starts[row]
+	}
+	picked.Columns, picked.Values = make([]uint32, picked.Starts[len(rows)]), make([]float32, picked.Starts[len(rows)])
+	t.EachRow(len(rows), func(i int) {
+		columns, values := m.Row(int(rows[i]))
+		copy(picked.Columns[picked.Starts[i]:], columns)
+		copy(picked.Values[picked.Starts[i]:], values)
+	})
+	return picked
+}
+
 // MulSparse sets c to a·b.
 func (t Team) MulSparse(c Dense, a Sparse, b Dense) { t.SparseProduct(vec.Set, c.Whole(), a, b) }
 

@@ -69,6 +69,10 @@ func (g *Graph) Block(outputs []uint32, fanout int, r *random.Stream) *Block {
 			return g.places[vertex] - 1
 		}
 	}
+	if most := count * (1 + fanout); fanout > 0 {
+		most = min(most, count+len(g.links.Columns))
+		b.links.Columns, b.links.Values = make([]uint32, 0, most), make([]float32, 0, most)
+	}
 	for row := range uint32(count) {
 		b.links.Add(row, 1)
 		neighbors, weights := g.links.Row(int(b.vertex(row)))

@@ -25,7 +25,7 @@ func (t *Tape) NewTarget(rows *Value, weight float64) Target {
 		return Target{rows, weight, sumOfSquares(t.Gram(rows.Dense, rows.Dense))}
 	}
 	// TᵀT can be huge, so it is summed a row at a time.
-	target, flipped, sums := Target{rows, weight, 0}, rows.sparse.transpose(), make([]float64, rows.Cols)
+	target, flipped, sums := Target{rows, weight, 0}, rows.sparse.Transposed(), make([]float64, rows.Cols)
 	eachProduct := func(column int, visit func(other uint32, product float32)) {
 		holders, entries := flipped.Row(column)
 		for i, holder := range holders {
@@ -62,7 +62,7 @@ func (t *Tape) SimilarityLoss(z *Value, targets []Target, squared bool) (loss fl
 			crosses[i] = t.gram(rows.Dense, z.Dense)
 		} else {
 			crosses[i] = t.matrix(rows.Cols, z.Cols)
-			t.MulSparse(crosses[i], rows.sparse.transpose(), z.Dense)
+			rows.sparse.transpose(t.Team).product(t.Team, vec.Set, crosses[i].Whole(), z.Dense)
 		}
 		term, slope := max(ownSquare-2*sumOfSquares(crosses[i])+target.square, 0)/pairs, 4*target.weight/pairs
 		if !squared {

@@ -36,7 +36,7 @@ func (t *Tape) Spread(a *Operator, x *Value) *Value {
 	out := t.matrix(a.Rows(), x.Cols)
 	t.MulSparse(out, a.Sparse, x.Dense)
 	return t.result(out, func(grad linalg.Dense) {
-		t.putGrad(x, func(mode vec.Mode, into linalg.Dense) { t.SparseProduct(mode, into.Whole(), a.transpose(), grad) })
+		t.putGrad(x, func(mode vec.Mode, into linalg.Dense) { a.transpose(t.Team).product(t.Team, mode, into.Whole(), grad) })
 	}, x)
 }
 

@@ -76,7 +76,7 @@ func (t *Tape) byBands(a, x *Operator, first, second *Value) *Value {
 	})
 
 	return t.result(out, func(grad linalg.Dense) {
-		aBack, xBack := a.transpose(), x.transpose()
+		aBack, xBack := a.transpose(t.Team), x.transpose(t.Team)
 		firstGrad, secondGrad := t.matrix(first.Rows, first.Cols), t.matrix(second.Rows, second.Cols)
 		eachBand(func(h linalg.Dense, from, to int, room linalg.Dense) {
 			h = h.Slice(0, a.Rows())
@@ -87,8 +87,9 @@ func (t *Tape) byBands(a, x *Operator, first, second *Value) *Value {
 				alone.Mul(slopes, grad.Slice(top, end), secondBack)
 				units.Gate(slopes.Whole(), units)
 			})
-			alone.MulSparse(room.Slice(0, x.Rows()), aBack, h)
-			alone.SparseProduct(vec.Set, firstGrad.Band(from, from+h.Stride), xBack, room.Slice(0, x.Rows()))
+			spread := room.Slice(0, x.Rows())
+			aBack.product(alone, vec.Set, spread.Whole(), h)
+			xBack.product(alone, vec.Set, firstGrad.Band(from, from+h.Stride), spread)
 		})
 		t.passGrad(first, firstGrad)
 		t.passGrad(second, secondGrad)

@@ -33,29 +33,11 @@ func (t *Tape) Select(v *Value, rows []uint32) *Value {
 	case rows == nil:
 		return v
 	case v.sparse != nil:
-		picked := linalg.NewSparse(v.Cols)
-		for _, row := range rows {
-			picked.AddRow(v.sparse.Row(int(row)))
-			picked.EndRow()
-		}
-		return SparseInput(picked)
+		return SparseInput(t.PickRows(v.sparse.Sparse, rows))
 	}
 	picked := t.matrix(len(rows), v.Cols)
 	t.EachRow(len(rows), func(i int) { copy(picked.At(i), v.At(int(rows[i]))) })
 	return Constant(picked)
-}
-
-// An Operator is a sparse matrix that keeps its transpose once that has been needed.
-type Operator struct {
-	linalg.Sparse
-	transposed *linalg.Sparse
-}
-
-func (o *Operator) transpose() linalg.Sparse {
-	if o.transposed == nil {
-		o.transposed = new(o.Transposed())
-	}
-	return *o.transposed
 }
 
 // A Tape records a computation, so that [Tape.Backward] can run it in reverse.
