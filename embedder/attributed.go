@@ -16,7 +16,8 @@ type Attributed struct {
 	// Features names the properties to read, and may include [Structure]. The default is the property "features" if
 	// there is one, and otherwise Structure.
 	Features []string `json:"features,omitempty"`
-	// Alpha is how much topology counts against attributes, from 0 to 1. Nil means 0.2.
+	// Alpha is how much topology counts against attributes, from 0 to 1. Nil means 0.2. In the blend that
+	// [ResidualForm] starts from it is at most 0.9, and less for a node with few edges.
 	Alpha *float64 `json:"alpha,omitempty"`
 	// Base is the topology embedding: the name of a method, or else of a stored vector property. The default is deepwalk.
 	Base string `json:"base,omitempty"`
@@ -55,7 +56,8 @@ func (Attributed) defaults() Method {
 	}
 }
 
-// memory allows for both targets and their blend, or for the smoother's trial in the room that the encoder takes later.
+// memory allows for both targets and their blend beside the encoder. The smoother's trial comes before any of these, and
+// before the encoder's tables, so it counts only for what it takes beyond them.
 func (m Attributed) memory(g extent) int64 {
 	return shapeOf(m).memory(g) + max(3*g.table(m.Dim), 3*g.table(trialColumns(m.Dim))-g.table(m.Dim)-2*g.table(m.Hidden))
 }
@@ -77,6 +79,9 @@ func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 	j.reclaim()
 	if goal.alpha > 0 {
 		topology, err := j.base(ctx, m.Base, goal.residual)
+		if width := trialColumns(m.Dim); err == nil && goal.residual && topology.Cols > width { // A blend's cost is cubic in that.
+			topology, err = j.team().Reduced(ctx, topology, width, random.New(j.seed, initStream, 2))
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -134,6 +134,26 @@ func TestTopologyMakesUpForWeakAttributes(t *testing.T) {
 	}
 }
 
+func TestAWideBaseIsReducedWithLittleLoss(t *testing.T) {
+	db := testgraph.Open(t, worded(200, 2, 2, func(int) int { return 0 }), testgraph.Communities(topics, 40, 6, 0.2))
+	alone := separation(embedAs(t, db, "base", DeepWalk{Dim: 1024, Walks: 4}), topicOf)
+	if got := separation(embed(t, db, Attributed{Alpha: new(1.0), Base: "base", Hops: new(0), Dim: 8, Epochs: 1}), topicOf); got < 0.8*alone {
+		t.Errorf("the communities are parted by %.2f, and in the base by %.2f", got, alone)
+	}
+}
+
+func TestRoundingInLikeAttributesIsNotSmoothedIntoSomething(t *testing.T) {
+	rows, spread, team := linalg.NewSparse(1), linalg.NewSparse(300), linalg.Team{Threads: 1}
+	for row := range uint32(spread.Cols) {
+		rows.Add(0, 1-float32(row%2)*0x1p-24)
+		spread.Add(row, 1)
+		rows.EndRow()
+		spread.EndRow()
+	}
+	s := &smoother{Basis: storedMatrix{team.Random(1, 4, 1, 1)}, Hops: 2}
+	testgraph.Equal(t, "the largest entry", f32.MaxAbs(s.apply(t.Context(), team, rows, spread).Data), 0)
+}
+
 func TestLargeGraphsTrainInBatches(t *testing.T) {
 	count := wholeBatches*encoders[GCN].batch/topics*topics + topics
 	db := testgraph.Open(t, worded(count, topics, 6, topicOf), testgraph.Communities(topics, count/topics, 2, 0.2))

@@ -8,8 +8,9 @@ import (
 	"github.com/cairn/cairn/internal/linalg"
 )
 
-// blend returns both targets side by side, along as many principal axes as attributes has columns. No other rows of that
-// width have products nearer to the mix of theirs. It also returns the map that gives the attributes' part of the rows.
+// blend returns both targets side by side, each weighted by its say, along as many principal axes as attributes has
+// columns. No other rows of that width have products nearer to the weighted sum of theirs. It also returns the map that
+// gives the attributes' part of the rows.
 func blend(team linalg.Team, attributes, topology linalg.Dense, alpha float64, degree func(vertex uint32) int) (linalg.Dense, *storedMatrix, error) {
 	// A vertex with this many edges has half the say of a hub, since walks learn little about one with few.
 	const halfDegree = 4

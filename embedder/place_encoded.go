@@ -3,6 +3,7 @@ package embedder
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tphakala/simd/f32"
@@ -90,7 +91,8 @@ func encode(ctx context.Context, at *site, n *newcomer) (placement, error) {
 		if err != nil {
 			return nil, err
 		} else if beyond != nil {
-			f32.Scale(vector, vector, linalg.Normalize(start.At(0))) // to the share that attributes have
+			say := math.Sqrt(float64(f32.SumOfSquares(start.At(0)))) // The attributes' part of a blend is shorter than 1.
+			f32.Scale(vector, vector, float32(say))
 			f32.Add(vector, vector, beyond)
 			linalg.Normalize(vector)
 		}

@@ -54,6 +54,12 @@ func (s *smoother) apply(ctx context.Context, team linalg.Team, rows, spread lin
 	reduced := linalg.NewDense(rows.Rows(), s.Basis.Cols)
 	team.MulSparse(reduced, rows, s.Basis.Dense)
 	center(team, reduced, &s.ReducedMean)
+	rounding := 1e-6 * f32.SumOfSquares(s.ReducedMean) // If all rows are alike, only that is left, and it must not grow.
+	team.EachRow(reduced.Rows, func(row int) {
+		if f32.SumOfSquares(reduced.At(row)) < rounding {
+			clear(reduced.At(row))
+		}
+	})
 
 	// 2X + ÂX + Â²X + …, by Horner's rule.
 	smoothed, next := reduced.Clone(), linalg.NewDense(reduced.Rows, reduced.Cols)

@@ -27,13 +27,8 @@ func (t Team) RightSingular(ctx context.Context, a Sparse, rank, iterations int,
 	flipped := a.Transposed()
 	left := t.Random(a.Rows(), Oversampled(rank), 1, seed)
 	right := NewDense(a.Cols, left.Cols)
-	for range iterations + 1 {
-		if err := ctx.Err(); err != nil {
-			return Dense{}, nil, err
-		}
-		t.MulSparse(right, flipped, left)
-		t.Orthonormalize(right)
-		t.MulSparse(left, a, right)
+	if err := t.iterate(ctx, iterations, right, func() { t.MulSparse(right, flipped, left) }, func() { t.MulSparse(left, a, right) }); err != nil {
+		return Dense{}, nil, err
 	}
 	axes, values, err := t.PrincipalAxes(left, rank)
 	if err != nil {
@@ -42,6 +37,27 @@ func (t Team) RightSingular(ctx context.Context, a Sparse, rank, iterations int,
 	basis = NewDense(a.Cols, rank)
 	t.Mul(basis, right, axes)
 	return basis, values, nil
+}
+
+// Reduced returns rows of fewer columns that have about the same products as those of m, if m is near that rank.
+// Unlike [Team.PrincipalAxes], its cost is linear in the columns of m.
+func (t Team) Reduced(ctx context.Context, m Dense, cols int, seed random.Stream) (Dense, error) {
+	const iterations = 2
+	left, right := t.Random(m.Rows, cols, 1, seed), NewDense(m.Cols, cols)
+	return left, t.iterate(ctx, iterations, right, func() { t.SetGram(right, m, left) }, func() { t.Mul(left, m, right) })
+}
+
+// iterate is subspace iteration. setRight multiplies by a matrix's transpose, and setLeft by the matrix.
+func (t Team) iterate(ctx context.Context, iterations int, right Dense, setRight, setLeft func()) error {
+	for range iterations + 1 {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		setRight()
+		t.Orthonormalize(right)
+		setLeft()
+	}
+	return nil
 }
 
 // PrincipalAxes is [Team.RightSingular] for a tall dense matrix of at least rank columns, and is exact.

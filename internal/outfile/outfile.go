@@ -58,7 +58,8 @@ func (f File) writePartial() (partial, target string, err error) {
 	if resolved, err := filepath.EvalSymlinks(f.Path); err == nil {
 		target = resolved
 	}
-	if old, err := os.Stat(target); err == nil {
+	old, _ := os.Stat(target)
+	if old != nil {
 		if !old.Mode().IsRegular() {
 			return "", "", fmt.Errorf("%s is not a regular file", f.Path)
 		}
@@ -69,7 +70,10 @@ func (f File) writePartial() (partial, target string, err error) {
 	if err != nil {
 		return "", "", fmt.Errorf("cannot write %s: %w", f.Path, errors.Unwrap(err))
 	}
-	return partial, target, errors.Join(fill(file, strings.HasSuffix(strings.ToLower(f.Path), ".gz"), f.Write), file.Close())
+	if err = fill(file, strings.HasSuffix(strings.ToLower(f.Path), ".gz"), f.Write); err == nil && old != nil {
+		err = file.Sync() // Or a power cut could leave neither the old contents nor the new.
+	}
+	return partial, target, errors.Join(err, file.Close())
 }
 
 func fill(file io.Writer, compressed bool, write func(io.Writer) error) error {

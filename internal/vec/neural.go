@@ -29,7 +29,7 @@ type Adam struct {
 	Size, Epsilon float32
 }
 
-// Step moves weights, which are whole cache lines, and the running means of their gradients and of those's squares.
+// Step moves weights, which are whole cache lines, and the running means of their gradients and their squares.
 func (a *Adam) Step(weights, gradients, means, squares []float32) {
 	if n := len(weights); n > 0 {
 		active.adam(a, weights, gradients[:n], means[:n], squares[:n])
