@@ -79,7 +79,7 @@ func (m Attributed) embed(ctx context.Context, j *job) (*model, error) {
 	j.reclaim()
 	if goal.alpha > 0 {
 		topology, err := j.base(ctx, m.Base, goal.residual)
-		if width := trialColumns(m.Dim); err == nil && goal.residual && topology.Cols > width { // A blend's cost is cubic in that.
+		if width := max(m.Dim, 256); err == nil && goal.residual && topology.Cols > width { // A blend's cost is cubic in that.
 			topology, err = j.team().Reduced(ctx, topology, width, random.New(j.seed, initStream, 2))
 		}
 		if err != nil {

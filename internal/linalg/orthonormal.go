@@ -3,9 +3,10 @@ package linalg
 import (
 	"math"
 
-	"github.com/cairn/cairn/internal/vec"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/cairn/cairn/internal/vec"
 )
 
 // Transform sets m to m·by, for a square matrix by.

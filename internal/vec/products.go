@@ -15,15 +15,15 @@ func (t Table) Band(first, end int) Band {
 func (t Table) Whole() Band { return t.Band(0, t.Stride) }
 
 // Slice returns the rows from first up to end.
-func (b Band) Slice(first, end int) Band {
+func (c Band) Slice(first, end int) Band {
 	if first == end {
-		return Band{nil, 0, b.Width, b.Step}
+		return Band{nil, 0, c.Width, c.Step}
 	}
-	return Band{b.Data[first*b.Step : (end-1)*b.Step+b.Width], end - first, b.Width, b.Step}
+	return Band{c.Data[first*c.Step : (end-1)*c.Step+c.Width], end - first, c.Width, c.Step}
 }
 
 // Row returns a row.
-func (b Band) Row(row int) []float32 { return b.Data[row*b.Step:][:b.Width] }
+func (c Band) Row(row int) []float32 { return c.Data[row*c.Step:][:c.Width] }
 
 // A Mode says what a product does with the numbers that are where it goes.
 type Mode bool

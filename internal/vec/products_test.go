@@ -15,23 +15,30 @@ func guarded(r *rand.Rand, rows, width int) (Table, Band) {
 	return table, table.Band(lineFloats, lineFloats+width).Slice(1, rows+1)
 }
 
+// thin clears half of a's entries, and lists the others after one that belongs to no row.
+func thin(r *rand.Rand, a Factor, rows, cols int) Lists {
+	lists := Lists{[]int{1}, []uint32{0}, []float32{1}}
+	for i := range rows {
+		for k := range cols {
+			if entry := &a.Data[i*a.RowStep+k*a.Step]; r.IntN(2) == 0 {
+				*entry = 0
+			} else {
+				lists.Columns, lists.Values = append(lists.Columns, uint32(k)), append(lists.Values, *entry)
+			}
+		}
+		lists.Starts = append(lists.Starts, len(lists.Columns))
+	}
+	return lists
+}
+
 func TestProductsMatchPlainSumsAtEveryLength(t *testing.T) {
 	eachSet(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(1, 1))
 		for dim := 1; dim <= 300; dim++ {
 			rows, count, mode := dim%13, 1+dim%7, Mode(dim%3 == 0)
 			a, b := randomTable(r, 16, 16, 1), randomTable(r, count, dim, 1)
-			left, lists := []Factor{{a.Data, 16, 1}, {a.Data, 1, 16}}[dim%2], Lists{[]int{1}, []uint32{0}, []float32{1}}
-			for i := range rows {
-				for k := range count {
-					if entry := &left.Data[i*left.RowStep+k*left.Step]; r.IntN(2) == 0 {
-						*entry = 0
-					} else {
-						lists.Columns, lists.Values = append(lists.Columns, uint32(k)), append(lists.Values, *entry)
-					}
-				}
-				lists.Starts = append(lists.Starts, len(lists.Columns))
-			}
+			left := []Factor{{a.Data, 16, 1}, {a.Data, 1, 16}}[dim%2]
+			lists := thin(r, left, rows, count)
 			result := func(write func(c Band)) []float32 {
 				table, c := guarded(rand.New(rand.NewPCG(2, 2)), rows, b.Stride)
 				write(c)
