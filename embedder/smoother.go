@@ -24,12 +24,12 @@ type smoother struct {
 // The directions that survive averaging over the graph are those that neighbours agree on. So a trial averages more
 // of them than are wanted, and those that then vary most are kept, each stretched by the root of its spread.
 func (j *job) smoothAttributes(ctx context.Context, a attributes, dim, hops int) (*smoother, linalg.Dense, error) {
-	team, spread := j.team(), a.graph.Block(nil, 0, nil).Symmetric().Sparse
 	candidates, err := j.reduction(ctx, a.rows, trialColumns(dim))
 	if err != nil {
 		return nil, linalg.Dense{}, err
 	}
 	j.reclaim()
+	team, spread := j.team(), a.graph.Block(nil, 0, nil).Symmetric().Sparse
 	trial := &smoother{Basis: storedMatrix{candidates}, Hops: hops}
 	axes, spreads, err := team.PrincipalAxes(trial.apply(ctx, team, a.rows, spread), dim)
 	if err != nil {

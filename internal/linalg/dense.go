@@ -97,12 +97,6 @@ func (t Team) Blocks(count, size int, task func(worker, from, to int)) {
 		task(0, 0, count)
 		return
 	}
-	if t.Threads == 1 {
-		for from := 0; from < count; from += size {
-			task(0, from, min(count, from+size))
-		}
-		return
-	}
 	if t.crew != nil {
 		t.crew.For((count+size-1)/size, func(worker, i int) { task(worker, i*size, min(count, (i+1)*size)) })
 		return

@@ -50,7 +50,7 @@ func (t Team) SetGram(c, a, b Dense) {
 	})
 }
 
-// spareParts keeps the *Dense that sumParts works in, since fresh memory would cost it a tenth of its time.
+// spareParts keeps the *Dense that sumParts works in, so that a step of training does not allocate them afresh.
 var spareParts = sync.Pool{New: func() any { return new(Dense) }}
 
 // sumParts has set write a matrix like sum for each of a few equal ranges that cover rows, and adds those in order.
